@@ -1,0 +1,52 @@
+// Package cli holds the commands: each parses its flags, calls one package and prints the result.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+// Run carries out one command line and returns its exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRoot(&console{out: stdout, err: stderr})
+	root.SetArgs(args)
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintf(stderr, "tiercast: %v\n", err)
+		return 1
+	}
+	return 0
+}
+
+func newRoot(c *console) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "tiercast",
+		Short:         "Tiercast keeps Azure resources at the cheapest size that holds their service level",
+		Example:       "  tiercast demo\n  tiercast backtest history.csv --current P2v3x2",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(c.out)
+	root.SetErr(c.err)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.PersistentFlags().Uint64Var(&c.seed, "seed", 1, "seed of every random choice")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Try it without Azure", demoCommand(c), sandboxCommand(c))
+	group("See what it would save", assessCommand(c), backtestCommand(c), trainCommand(c))
+	group("Review a deployment", doctorCommand(c), statusCommand(c), logsCommand(c), explainCommand(c), reportCommand(c))
+	group("Take control back", pauseCommand(c), resumeCommand(c), restoreCommand(c))
+	group("Analyse workloads", latencyCommand(c), sizeCommand(c), diagnoseCommand(c), placeCommand(c))
+	return root
+}
