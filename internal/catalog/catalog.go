@@ -1,0 +1,54 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// PriceList holds the tiers of any number of kinds and operating systems.
+type PriceList struct {
+	Tiers    []Tier
+	Currency string
+}
+
+// Catalog is what one resource can be: the tiers of its kind, at its operating system's prices.
+type Catalog struct {
+	Kind     Kind
+	Currency string
+	Tiers    []Tier
+}
+
+// For returns the catalogue of a kind and operating system. A tier that names neither is for all.
+func (l PriceList) For(kind Kind, os OS) *Catalog {
+	c := &Catalog{Kind: kind, Currency: l.Currency}
+	for _, t := range l.Tiers {
+		if (t.Kind == "" || t.Kind == kind) && (t.OS == "" || t.OS == os) {
+			c.Tiers = append(c.Tiers, t)
+		}
+	}
+	return c
+}
+
+// Find returns a size's capacity and price. The SKU may be in any letter case.
+func (c *Catalog) Find(size Size) (Option, error) {
+	for i := range c.Tiers {
+		if strings.EqualFold(c.Tiers[i].SKU, size.SKU) {
+			return c.Tiers[i].Times(size.Instances), nil
+		}
+	}
+	return Option{}, fmt.Errorf("the %s catalogue has no size %s: add a row with its sku, cores, memory_gib and price_per_hour to the catalog", c.Kind, size.SKU)
+}
+
+// Options lists every size with at most so many instances, cheapest first.
+func (c *Catalog) Options(maxInstances int) []Option {
+	var options []Option
+	for i := range c.Tiers {
+		for n := 1; n <= min(maxInstances, c.Tiers[i].MaxInstances); n++ {
+			options = append(options, c.Tiers[i].Times(n))
+		}
+	}
+	slices.SortStableFunc(options, func(a, b Option) int { return cmp.Compare(a.Price, b.Price) })
+	return options
+}

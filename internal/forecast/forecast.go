@@ -1,0 +1,43 @@
+// Package forecast turns a history into a distribution of the load to come.
+package forecast
+
+import "tiercast/internal/series"
+
+// Lookback is the most history that a forecast reads.
+const Lookback = series.Week + series.Hour
+
+// Forecast gives, for windows of time after the last reading, quantiles of one minute's load.
+type Forecast struct {
+	Model  string `json:"model"`
+	Engine string `json:"engine"`
+	// Levels are the quantiles' probabilities, ascending. A point forecast has only 0.5.
+	Levels  []float64 `json:"levels"`
+	Windows []Window  `json:"windows"`
+}
+
+// Window is the forecast for the minutes in [From, To).
+type Window struct {
+	From series.Minute `json:"from"`
+	To   series.Minute `json:"to"`
+	// Quantiles has a load for each level. A dimension that is not measured is zero throughout.
+	Quantiles []series.Load `json:"quantiles"`
+}
+
+// At returns the window that holds a minute, or else the nearest one.
+func (f *Forecast) At(m series.Minute) Window {
+	for _, w := range f.Windows {
+		if m < w.To {
+			return w
+		}
+	}
+	return f.Windows[len(f.Windows)-1]
+}
+
+// Quantile returns the load of minute m at the first level that is q or more, or else the highest.
+func (f *Forecast) Quantile(m series.Minute, q float64) series.Load {
+	level := 0
+	for level < len(f.Levels)-1 && f.Levels[level] < q {
+		level++
+	}
+	return f.At(m).Quantiles[level]
+}

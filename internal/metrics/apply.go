@@ -1,0 +1,82 @@
+package metrics
+
+import (
+	"tiercast/internal/catalog"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+// Apply writes a resource's readings into its history. A percentage becomes cores, GiB and so on
+// through the size that served its minute; a minute whose size is not known (no Tier) stays missing.
+//
+// Azure's newest minutes can read zero and then change, so a zero from settled on is left missing.
+func (r Readings) Apply(h *series.History, of resource.Resource, served func(series.Minute) catalog.Option, settled series.Minute) {
+	for _, metric := range Of(of.Kind) {
+		reported := r.Of(of.ID, metric.Name)
+		for m := reported.Start; m < reported.End(); m++ {
+			switch value := reported.At(m); {
+			case series.Missing(value):
+			case !metric.Percent:
+				h.Signals[metric.Signal].Set(m, value)
+			case value > 0 || m < settled:
+				metric.record(h, m, value, r.sizeAt(of.ID, m, served(m)))
+			}
+		}
+	}
+	r.applyApps(h, of.Apps)
+}
+
+// sizeAt corrects a size's count by the number of instances that reported, where that is known.
+func (r Readings) sizeAt(id resource.ID, m series.Minute, assumed catalog.Option) catalog.Option {
+	if count := r.Of(id, Instances).At(m); count >= 1 && assumed.Tier != nil {
+		return assumed.Tier.Times(int(count))
+	}
+	return assumed
+}
+
+func (metric Definition) record(h *series.History, m series.Minute, percent float64, size catalog.Option) {
+	d := metric.Dimension
+	if size.Tier == nil || size.Capacity[d] == 0 {
+		return
+	}
+	if metric.Free {
+		percent = max(100-percent, 0)
+	}
+	h.Record(d, m, percent/100*size.Tier.Nominal.Over(size.Instances)[d], size.Capacity[d])
+}
+
+// applyApps sums each signal over a plan's apps, but averages response time over their requests.
+func (r Readings) applyApps(h *series.History, apps []resource.ID) {
+	for _, metric := range OfApps() {
+		var sum, weights series.Series
+		for _, app := range apps {
+			reported, requests := r.Of(app, metric.Name), r.Of(app, "Requests")
+			for m := reported.Start; m < reported.End(); m++ {
+				weight := 1.0
+				if metric.Signal == series.ResponseTime && requests.At(m) > 0 {
+					weight = requests.At(m)
+				}
+				if value := reported.At(m); !series.Missing(value) {
+					accumulate(&sum, m, weight*value)
+					accumulate(&weights, m, weight)
+				}
+			}
+		}
+		for m := sum.Start; m < sum.End(); m++ {
+			switch value := sum.At(m); {
+			case series.Missing(value):
+			case metric.Signal == series.ResponseTime:
+				h.Signals[metric.Signal].Set(m, value/weights.At(m))
+			default:
+				h.Signals[metric.Signal].Set(m, value)
+			}
+		}
+	}
+}
+
+func accumulate(s *series.Series, m series.Minute, value float64) {
+	if before := s.At(m); !series.Missing(before) {
+		value += before
+	}
+	s.Set(m, value)
+}

@@ -1,0 +1,56 @@
+package metrics
+
+import (
+	"context"
+
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+// Source is a place that keeps metrics: a Log Analytics workspace, or the Metrics API.
+type Source interface {
+	// Read answers in as few calls as the service's limits allow. When only a part of the answer
+	// arrives, it returns that part with the error.
+	Read(ctx context.Context, request Request) (Readings, error)
+}
+
+// Request asks for the minutes in [From, To) of every metric Of the resources, and of every metric
+// OfApps for the Apps that they list.
+type Request struct {
+	Resources []resource.Resource
+	From, To  series.Minute
+	// LoadOnly asks only for the percentages.
+	LoadOnly bool
+	// CountInstances asks also for Instances, where the source can tell.
+	CountInstances bool
+}
+
+// Key names one metric of one resource or app. Metric is spelt as in its Definition.
+type Key struct {
+	Resource resource.ID
+	Metric   string
+}
+
+// Readings holds metrics as Azure reports them.
+type Readings map[Key]*series.Series
+
+// Add stores one row. Rows come in any order and more than once, and a minute that first read zero
+// or was only partly counted is later corrected upward, so the largest of them stands.
+func (r Readings) Add(key Key, m series.Minute, value float64) {
+	s := r[key]
+	if s == nil {
+		s = &series.Series{}
+		r[key] = s
+	}
+	if known := s.At(m); value >= 0 && (series.Missing(known) || value > known) {
+		s.Set(m, value)
+	}
+}
+
+// Of returns one metric, which is empty if it was never reported.
+func (r Readings) Of(id resource.ID, metric string) series.Series {
+	if s := r[Key{id, metric}]; s != nil {
+		return *s
+	}
+	return series.Series{}
+}

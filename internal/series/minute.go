@@ -1,0 +1,48 @@
+// Package series holds load over time: minutes, the dimensions of load, and a resource's history.
+package series
+
+import "time"
+
+// Minute counts minutes since the Unix epoch. A difference of two is a length of time.
+type Minute int64
+
+// Lengths of time.
+const (
+	Hour Minute = 60
+	Day         = 24 * Hour
+	Week        = 7 * Day
+)
+
+// MinuteOf returns the minute that holds an instant.
+func MinuteOf(t time.Time) Minute { return Minute(t.Truncate(time.Minute).Unix() / 60) }
+
+// Minutes returns a duration in whole minutes, rounded up.
+func Minutes(d time.Duration) Minute { return Minute((d + time.Minute - 1) / time.Minute) }
+
+// Time returns the start of the minute, in UTC.
+func (m Minute) Time() time.Time { return time.Unix(int64(m)*60, 0).UTC() }
+
+// Duration reads m as a length of time.
+func (m Minute) Duration() time.Duration { return time.Duration(m) * time.Minute }
+
+// Hours reads m as a length of time.
+func (m Minute) Hours() float64 { return float64(m) / float64(Hour) }
+
+// Floor returns the start of the period that holds m. Hours and days are those of UTC.
+func (m Minute) Floor(period Minute) Minute { return m - (m%period+period)%period }
+
+// Ceil returns the first start of a period at or after m.
+func (m Minute) Ceil(period Minute) Minute { return (m + period - 1).Floor(period) }
+
+func (m Minute) String() string { return m.Time().Format(time.RFC3339) }
+
+// MarshalText writes the instant in RFC 3339. A length of time is stored as a plain number instead.
+func (m Minute) MarshalText() ([]byte, error) { return m.Time().MarshalText() }
+
+// UnmarshalText reads an instant in RFC 3339.
+func (m *Minute) UnmarshalText(text []byte) error {
+	var t time.Time
+	err := t.UnmarshalText(text)
+	*m = MinuteOf(t)
+	return err
+}
