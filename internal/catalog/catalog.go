@@ -11,6 +11,7 @@ import (
 type PriceList struct {
 	Tiers    []Tier
 	Currency string
+	Source   string // where the prices are from and of when, for a reader
 }
 
 // Catalog is what one resource can be: the tiers of its kind, at its operating system's prices.
@@ -18,6 +19,8 @@ type Catalog struct {
 	Kind     Kind
 	Currency string
 	Tiers    []Tier
+	// Options lists every size, cheapest first.
+	Options []Option
 }
 
 // For returns the catalogue of a kind and operating system. A tier that names neither is for all.
@@ -28,6 +31,12 @@ func (l PriceList) For(kind Kind, os OS) *Catalog {
 			c.Tiers = append(c.Tiers, t)
 		}
 	}
+	for i := range c.Tiers {
+		for n := 1; n <= c.Tiers[i].MaxInstances; n++ {
+			c.Options = append(c.Options, c.Tiers[i].Times(n))
+		}
+	}
+	slices.SortStableFunc(c.Options, func(a, b Option) int { return cmp.Compare(a.Price, b.Price) })
 	return c
 }
 
@@ -39,16 +48,4 @@ func (c *Catalog) Find(size Size) (Option, error) {
 		}
 	}
 	return Option{}, fmt.Errorf("the %s catalogue has no size %s: add a row with its sku, cores, memory_gib and price_per_hour to the catalog", c.Kind, size.SKU)
-}
-
-// Options lists every size with at most so many instances, cheapest first.
-func (c *Catalog) Options(maxInstances int) []Option {
-	var options []Option
-	for i := range c.Tiers {
-		for n := 1; n <= min(maxInstances, c.Tiers[i].MaxInstances); n++ {
-			options = append(options, c.Tiers[i].Times(n))
-		}
-	}
-	slices.SortStableFunc(options, func(a, b Option) int { return cmp.Compare(a.Price, b.Price) })
-	return options
 }

@@ -68,6 +68,8 @@ type Tier struct {
 	Connections     int     // outbound connections on each instance; zero if unknown
 	DataGiB         float64 // the largest database that fits; zero if that does not apply
 	Zones           bool    // whether it can be zone redundant
+	Reduced         bool    // whether it lacks features of its family's larger tiers, as SQL below S3 does
+	CopiesData      bool    // whether a resize copies the database, at up to a minute a GiB
 }
 
 // Option is a size with what it holds and costs.
