@@ -1,0 +1,87 @@
+// Package settings reads the one YAML document that says what to scale and within which limits.
+package settings
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/resource"
+)
+
+// Settings is a checked document. docs/settings.md explains each key.
+type Settings struct {
+	Kinds    []catalog.Kind `yaml:"kinds"`
+	Select   []Selector     `yaml:"select"`
+	Exclude  []Selector     `yaml:"exclude"`
+	Metrics  Source         `yaml:"metrics"`
+	Defaults Rules          `yaml:"defaults"`
+	// Resources change the defaults for some resources. A later entry wins.
+	Resources []Override `yaml:"resources"`
+	Fleet     Fleet      `yaml:"fleet"`
+	// Catalog is CSV that adds sizes or replaces prices, in Currency.
+	Catalog  string `yaml:"catalog"`
+	Currency string `yaml:"currency"`
+
+	// Prices is the built-in price list with Catalog applied.
+	Prices catalog.PriceList `yaml:"-"`
+	// Text is the document as it was written.
+	Text string `yaml:"-"`
+}
+
+// Fleet holds the limits that span all resources.
+type Fleet struct {
+	// MaxConcurrentResizes of zero means a tenth of the fleet, and at least ten.
+	MaxConcurrentResizes int     `yaml:"max_concurrent_resizes"`
+	MonthlySpendCap      float64 `yaml:"monthly_spend_cap"`
+}
+
+// Override gives the resources that it selects other rules than the defaults.
+type Override struct {
+	Selector `yaml:",inline"`
+	Rules    `yaml:",inline"` // the defaults with this entry alone applied
+
+	node *yaml.Node // to apply only the keys that were written
+}
+
+// Source says where each minute's metrics come from.
+type Source string
+
+// The sources.
+const (
+	Workspace  Source = "workspace"
+	MetricsAPI Source = "api"
+)
+
+// UnmarshalText reads a source's name.
+func (s *Source) UnmarshalText(text []byte) error { return oneOf(s, text, Workspace, MetricsAPI) }
+
+// Default returns the settings of an empty document: observe every App Service plan.
+func Default() *Settings {
+	return &Settings{
+		Kinds:    []catalog.Kind{catalog.AppService},
+		Metrics:  Workspace,
+		Defaults: defaultRules(),
+		Prices:   catalog.Builtin(),
+	}
+}
+
+// Selects reports whether Tiercast looks at a resource at all.
+func (s *Settings) Selects(r resource.Resource) bool {
+	matches := func(selector Selector) bool { return selector.Matches(r) }
+	return slices.Contains(s.Kinds, r.Kind) &&
+		(len(s.Select) == 0 || slices.ContainsFunc(s.Select, matches)) &&
+		!slices.ContainsFunc(s.Exclude, matches)
+}
+
+// For returns the rules for one resource.
+func (s *Settings) For(r resource.Resource) Rules {
+	merged := Override{Rules: s.Defaults}
+	for i := range s.Resources {
+		if override := &s.Resources[i]; override.Matches(r) {
+			_ = decode(override.node, &merged) // Parse has decoded it once
+		}
+	}
+	return merged.Rules
+}
