@@ -1,0 +1,92 @@
+package tabular
+
+import "strings"
+
+// sampleRows is how many rows are looked at to find the header.
+const sampleRows = 100
+
+// findHeader returns the place of the header among a file's first rows, or -1. It is the last row
+// with words over the columns of figures, before those figures begin. In a table without figures it
+// is the first of the fullest rows.
+func findHeader(rows []row) int {
+	figures := figureColumns(rows[len(rows)/2:])
+	if len(figures) == 0 {
+		header := 0
+		for i, r := range rows {
+			if r.filled() > rows[header].filled() {
+				header = i
+			}
+		}
+		return header
+	}
+	header := -1
+	for i, r := range rows {
+		words, values := r.count(figures)
+		if words == 0 && values > 0 && header >= 0 && rows[header].filled() >= r.filled()-1 {
+			break
+		}
+		if words > values && (header < 0 || !annotates(r, rows[header])) {
+			header = i
+		}
+	}
+	return header
+}
+
+// annotates reports whether a row is a note on the one right above it, as a row of units is.
+func annotates(r, above row) bool { return r.line == above.line+1 && r.filled() < above.filled() }
+
+// figureColumns lists the columns that hold more numbers or dates than words.
+func figureColumns(rows []row) []int {
+	var lead []int
+	for _, r := range rows {
+		for i, cell := range r.cells {
+			if i == len(lead) {
+				lead = append(lead, 0)
+			}
+			if isFigure(cell) {
+				lead[i]++
+			} else if !Missing(cell) {
+				lead[i]--
+			}
+		}
+	}
+	var columns []int
+	for i, n := range lead {
+		if n > 0 {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func isFigure(cell string) bool {
+	cell = strings.TrimLeft(cell, "+-−.$€£")
+	return cell != "" && cell[0] >= '0' && cell[0] <= '9'
+}
+
+type row struct {
+	cells []string
+	line  int
+}
+
+func (r row) count(columns []int) (words, figures int) {
+	for _, i := range columns {
+		switch {
+		case i >= len(r.cells) || Missing(r.cells[i]):
+		case isFigure(r.cells[i]):
+			figures++
+		default:
+			words++
+		}
+	}
+	return words, figures
+}
+
+func (r row) filled() (n int) {
+	for _, cell := range r.cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
