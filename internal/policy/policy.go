@@ -2,6 +2,8 @@
 package policy
 
 import (
+	"fmt"
+
 	"tiercast/internal/catalog"
 	"tiercast/internal/forecast"
 	"tiercast/internal/series"
@@ -16,6 +18,26 @@ type Policy interface {
 	Rank(s *Situation, memory *Memory) []float64
 }
 
+// Names lists the policies, the default first.
+func Names() []string { return []string{"planner", "mapper", "thesis", "static", "rules"} }
+
+// Named returns the policy of a name.
+func Named(name string) (Policy, error) {
+	switch name {
+	case "planner":
+		return NewPlanner(), nil
+	case "mapper":
+		return Mapper{}, nil
+	case "thesis":
+		return Thesis{}, nil
+	case "static":
+		return Static{}, nil
+	case "rules":
+		return Rules{}, nil
+	}
+	return nil, fmt.Errorf("%q is not one of the policies %v", name, Names())
+}
+
 // Situation is all that a policy may know.
 type Situation struct {
 	Now     series.Minute
@@ -25,6 +47,8 @@ type Situation struct {
 	// Options are the sizes to rank, cheapest first. Current is an index into them.
 	Options []catalog.Option
 	Current int
+	// Unplaced is set when nothing runs yet, as at the start of a backtest: any size is free to take.
+	Unplaced bool
 	// Allowed says which options the standing limits permit, so that no plan counts on another.
 	Allowed []bool
 	// Served returns the size that served a past minute, with no Tier if that is not known.
@@ -41,4 +65,12 @@ type Situation struct {
 }
 
 // Memory is what a policy carries from one minute to the next. It is stored with the state.
-type Memory struct{}
+type Memory struct {
+	// Ledger is the planner's account of the error budget.
+	Ledger Ledger `json:"ledger,omitzero"`
+	// Usual is the hourly price that the last days' load called for, as of the hour UsualAt.
+	Usual   float64       `json:"usual,omitempty"`
+	UsualAt series.Minute `json:"usual_at,omitzero"`
+	// Fixed is the size that the static policy chose.
+	Fixed catalog.Size `json:"fixed,omitzero"`
+}

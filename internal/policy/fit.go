@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"math"
+	"slices"
+
+	"tiercast/internal/series"
+)
+
+// outOfBounds is the cost of breaking a multiplier: above any bill in any currency, and still low
+// enough for a float64 to tell prices apart beside it.
+const outOfBounds = 1e9
+
+// excess returns how far a load overflows a share of a capacity: the part of the load that does
+// not fit, summed over the dimensions. It is zero for a load that fits.
+func excess(load, capacity *series.Load, share float64) (sum float64) {
+	for d := range series.Dimensions {
+		if room := share * capacity[d]; capacity[d] > 0 && load[d] > room {
+			sum += 1 - room/load[d]
+		}
+	}
+	return sum
+}
+
+// breach returns the cost of an option that cannot take a load within the multipliers, and zero for
+// one that can. It rises with the excess, so that the nearest miss costs least.
+func (s *Situation) breach(load *series.Load, option int) float64 {
+	room, current := s.Options[option].Capacity, &s.Options[s.Current].Capacity
+	for d := range room {
+		if room[d] < current[d] && !s.Unplaced {
+			room[d] *= s.Down
+		} else {
+			room[d] *= s.Up
+		}
+	}
+	return outOfBounds * excess(load, &room, 1)
+}
+
+// Cheapest returns the index of the cheapest allowed option that holds a load, or else of the one
+// that comes nearest.
+func (s *Situation) Cheapest(load series.Load) int {
+	best, least := s.Current, math.Inf(1)
+	for i := 0; i < len(s.Options) && least > 0; i++ {
+		if e := excess(&load, &s.Options[i].Capacity, 1); s.Allowed[i] && e < least {
+			best, least = i, e
+		}
+	}
+	return best
+}
+
+// toward ranks one option first and the rest by how far their price is from its price, so that
+// a guard that refuses it leaves the nearest.
+func (s *Situation) toward(want int) []float64 {
+	costs := make([]float64, len(s.Options))
+	for i := range costs {
+		costs[i] = 1 + math.Abs(s.Options[i].Price-s.Options[want].Price)
+	}
+	costs[want] = 0
+	return costs
+}
+
+// hold rules out every size but the current one.
+func (s *Situation) hold() []float64 {
+	costs := slices.Repeat([]float64{math.Inf(1)}, len(s.Options))
+	costs[s.Current] = 0
+	return costs
+}
+
+// recent returns the mean load over the last minutes of the history, and whether any was measured.
+func (s *Situation) recent(minutes series.Minute) (mean series.Load, measured bool) {
+	end := s.History.End()
+	for d, load := range &s.History.Load {
+		if summary := load.Between(end-minutes, end).Summary(); summary.Count > 0 {
+			mean[d], measured = summary.Mean, true
+		}
+	}
+	return mean, measured
+}
