@@ -1,0 +1,25 @@
+// Package tiercast carries the files that define the function app, so that an installed command
+// line runs the same ones that Azure does.
+package tiercast
+
+import (
+	"embed"
+	"io/fs"
+	"path"
+)
+
+//go:embed host.json functions
+var definitions embed.FS
+
+// FunctionApp returns the definitions as they are published: each function's folder beside
+// host.json, which is the only place where the Functions host looks.
+func FunctionApp() fs.FS { return published{} }
+
+type published struct{}
+
+func (published) Open(name string) (fs.File, error) {
+	if name == "host.json" {
+		return definitions.Open(name)
+	}
+	return definitions.Open(path.Join("functions", name))
+}
