@@ -1,0 +1,87 @@
+package incident
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"tiercast/internal/series"
+)
+
+// gauge reads one sign of a history as a value that an outage lowers.
+type gauge struct {
+	*series.History
+	sign Sign
+}
+
+func (g gauge) at(m series.Minute) float64 {
+	switch g.sign {
+	case CPU:
+		return g.Load[series.CPU].At(m)
+	case Requests:
+		return g.Signals[series.Requests].At(m)
+	default: // the share of requests that succeed
+		requests := g.Signals[series.Requests].At(m)
+		if requests < fewestRequests {
+			return math.NaN()
+		}
+		return 1 - g.Signals[series.ServerErrors].At(m)/requests
+	}
+}
+
+// limit returns the value under which a reading is a fall from an expected one.
+func (g gauge) limit(expected float64) float64 {
+	if g.sign == Errors {
+		return expected - failing
+	}
+	return depth * expected
+}
+
+func (g gauge) fallen(reading, expected float64) bool {
+	unknown := math.IsInf(expected, 1)
+	tiny := g.sign == CPU && expected < fewestCores || g.sign == Requests && expected < fewestRequests
+	return reading < g.limit(expected) && !unknown && !tiny
+}
+
+func (g gauge) describe(reading, expected float64) string {
+	switch g.sign {
+	case CPU:
+		return fmt.Sprintf("CPU fell to %.2f cores where %.2f or more is usual", reading, expected)
+	case Requests:
+		return fmt.Sprintf("requests fell to %.0f a minute where %.0f or more is usual", reading, expected)
+	default:
+		return fmt.Sprintf("%.0f%% of requests are failing", 100*min(1-reading, 1))
+	}
+}
+
+// lowest returns the lowest reading in [from, to) without the given marks, or +Inf.
+func (g gauge) lowest(from, to series.Minute, without series.Mark) float64 {
+	lowest := math.Inf(1)
+	for m := from; m < to; m++ {
+		if v := g.at(m); v < lowest && !g.Marks.At(m).Has(without) {
+			lowest = v
+		}
+	}
+	return lowest
+}
+
+// lowestBefore leaves out earlier incidents, so that a relapse is caught too.
+func (g gauge) lowestBefore(now series.Minute) float64 {
+	return g.lowest(now-series.Hour, now-onset, series.Incident)
+}
+
+// usualLowest returns the median, over the last seven days, of the lowest reading around this time
+// of day, or +Inf. Incidents count here: a fall that comes most days is a habit, and is learnt.
+func (g gauge) usualLowest(now series.Minute) float64 {
+	lows := make([]float64, 0, 7)
+	for then := now - series.Day; then >= now-series.Week; then -= series.Day {
+		if low := g.lowest(then-drift, then+drift, 0); !math.IsInf(low, 1) {
+			lows = append(lows, low)
+		}
+	}
+	if len(lows) == 0 {
+		return math.Inf(1)
+	}
+	slices.Sort(lows)
+	return lows[len(lows)/2]
+}

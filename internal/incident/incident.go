@@ -1,0 +1,114 @@
+// Package incident tells an outage from a quiet hour. Both look like low load, but traffic returns
+// from an outage all at once, so a resource must not shrink during one.
+//
+// An incident begins when CPU or requests fall far below all of: the lowest reading of the hour
+// before, the usual lowest at this time of day, and the forecast made before the fall. It also
+// begins when a large share of requests starts to fail. A rise is demand, never an incident.
+package incident
+
+import (
+	"tiercast/internal/forecast"
+	"tiercast/internal/series"
+)
+
+const (
+	// depth is the share of the lowest expected load under which two readings in a row are a fall.
+	depth = 0.6
+	// onset is how long a fall may take; the hour that it is compared with ends before that.
+	onset series.Minute = 10
+	// drift is how far a daily pattern may move. An hour covers a change to summer time.
+	drift = series.Hour
+	// settle is how long readings must be back before a long incident ends.
+	settle series.Minute = 15
+	// Longest is when a departure that has not ended counts as the new level.
+	Longest = 2 * series.Hour
+	// failing is the share of requests with a server error from which an app is down.
+	failing = 0.25
+	// Below these, a ratio of two readings is noise.
+	fewestRequests, fewestCores = 20, 0.02
+)
+
+// Sign is what showed an incident.
+type Sign string
+
+// The signs.
+const (
+	CPU      Sign = "cpu"
+	Requests Sign = "requests"
+	Errors   Sign = "errors"
+)
+
+// State is all that is remembered from one minute to the next. The zero value is a calm resource.
+type State struct {
+	// Sign is empty unless an incident is on.
+	Sign  Sign          `json:"sign,omitempty"`
+	Since series.Minute `json:"since,omitzero"`
+	// Reason completes "an incident is on: ...".
+	Reason string `json:"reason,omitempty"`
+	// Limit is the reading under which the incident goes on. It is fixed when the incident begins,
+	// so that it cannot adapt to the fault.
+	Limit float64 `json:"limit,omitempty"`
+	// Forecast is the least CPU that was forecast when CPU was last not falling.
+	Forecast float64 `json:"forecast,omitempty"`
+}
+
+// On reports whether an incident is going on.
+func (s State) On() bool { return s.Sign != "" }
+
+// Next returns the state after the newest reading of a history. The forecast may be nil. The caller
+// marks the minutes from Since onward as series.Incident for as long as the incident is on.
+func (s State) Next(h *series.History, f *forecast.Forecast) State {
+	now, ok := h.Load[series.CPU].Last()
+	switch {
+	case !ok:
+		return s
+	case s.On() && s.over(h, now):
+		return State{}
+	case s.On():
+		return s
+	}
+	for _, sign := range [...]Sign{Errors, Requests, CPU} {
+		if begun := s.begin(gauge{h, sign}, now); begun.On() {
+			return begun
+		}
+	}
+	if cpu := (gauge{h, CPU}); f != nil && len(f.Windows) > 0 && cpu.at(now) >= cpu.lowestBefore(now) {
+		s.Forecast = f.Quantile(now+onset, 0)[series.CPU]
+	}
+	return s
+}
+
+// begin returns the incident that a gauge shows, or a calm state.
+func (s State) begin(g gauge, now series.Minute) State {
+	reading := max(g.at(now), g.at(now-1)) // one low minute is a blip
+	expected := g.lowestBefore(now)
+	if g.sign == CPU && s.Forecast > 0 {
+		expected = min(expected, s.Forecast)
+	}
+	if !g.fallen(reading, expected) {
+		return State{}
+	}
+	if expected = min(expected, g.usualLowest(now)); !g.fallen(reading, expected) {
+		return State{}
+	}
+	begun := State{Sign: g.sign, Since: now, Limit: g.limit(expected), Reason: g.describe(reading, expected)}
+	for g.at(begun.Since-1) < begun.Limit && now-begun.Since < onset {
+		begun.Since--
+	}
+	return begun
+}
+
+// over reports whether readings are back, or have been away long enough to be the new level. They
+// must be back for as long as they were away, up to settle, so that a blip holds nothing up.
+func (s State) over(h *series.History, now series.Minute) bool {
+	if now-s.Since >= Longest {
+		return true
+	}
+	g := gauge{h, s.Sign}
+	for m := now - min(settle, (now-s.Since)/2); m <= now; m++ {
+		if v := g.at(m); v < s.Limit || series.Missing(v) {
+			return false
+		}
+	}
+	return true
+}
