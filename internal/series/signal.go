@@ -40,3 +40,6 @@ func (s Signal) Counter() bool {
 		return false
 	}
 }
+
+// SignalsKept is how much of its signals a live history holds. Only the archive has more.
+const SignalsKept = 3 * Hour
