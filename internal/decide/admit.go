@@ -1,0 +1,72 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"tiercast/internal/guard"
+)
+
+// Fleet holds the limits that span resources. The zero value limits nothing.
+type Fleet struct {
+	// MaxResizes may be under way at once, of which Resizing already are.
+	MaxResizes, Resizing int
+	// SpendCap is the most that the month may cost. Spent is what it has cost so far, and HourlyPrice
+	// what the fleet costs now, with pending growth.
+	SpendCap, Spent, HourlyPrice float64
+	HoursLeft                    float64
+}
+
+// Admit turns the resizes that the fleet has no room for into holds. Urgent growth is served first,
+// then other growth, gold before silver before bronze, and then the shrinks that save most.
+func Admit(decisions []*Decision, fleet Fleet) {
+	var queue []*Decision
+	for _, d := range decisions {
+		if d.Action == Resize {
+			queue = append(queue, d)
+		}
+	}
+	slices.SortStableFunc(queue, func(a, b *Decision) int {
+		return cmp.Or(cmp.Compare(a.priority(), b.priority()), cmp.Compare(a.extra(), b.extra()))
+	})
+	for _, d := range queue {
+		room := fleet.MaxResizes
+		if d.extra() < 0 {
+			room = (room + 1) / 2 // shrinks leave room for growth that comes up meanwhile
+		}
+		// Growth must be affordable to the end of the month, since nothing forces a shrink.
+		projected := fleet.Spent + (fleet.HourlyPrice+d.extra())*fleet.HoursLeft
+		switch {
+		case fleet.MaxResizes > 0 && fleet.Resizing >= room:
+			d.hold(guard.Concurrency, fmt.Sprintf("%d resizes are under way in the fleet", fleet.Resizing))
+		case fleet.SpendCap > 0 && d.extra() > 0 && projected > fleet.SpendCap:
+			d.hold(guard.SpendCap, fmt.Sprintf("the month would cost %.0f, over the monthly_spend_cap of %.0f", projected, fleet.SpendCap))
+		default:
+			fleet.Resizing++
+			fleet.HourlyPrice += max(d.extra(), 0) // a saving counts once the shrink has ended
+		}
+	}
+}
+
+// extra is what the decision adds to the hourly price.
+func (d *Decision) extra() float64 { return d.priceTo - d.priceFrom }
+
+// priority is lowest for the decision that is served first.
+func (d *Decision) priority() int {
+	const classes = 3
+	switch {
+	case d.Urgent():
+		return d.rank
+	case d.extra() >= 0:
+		return classes + d.rank
+	default:
+		return 2 * classes
+	}
+}
+
+func (d *Decision) hold(code guard.Code, why string) {
+	d.Limits = append(d.Limits, guard.Limit{Code: code, Wanted: d.To, Why: why})
+	d.Reason = fmt.Sprintf("Holding %s rather than %s: %s.", d.From, d.To, why)
+	d.Action, d.To, d.Cause, d.priceTo = Hold, d.From, ByLimit, d.priceFrom
+}

@@ -1,0 +1,78 @@
+// Package decide holds the two pure steps of every decision. Propose weighs one resource, and Admit
+// applies the limits that span the fleet. Live, observe and backtest all call these two.
+package decide
+
+import (
+	"tiercast/internal/catalog"
+	"tiercast/internal/guard"
+	"tiercast/internal/series"
+)
+
+// Action is what a decision does.
+type Action string
+
+// The actions.
+const (
+	Hold   Action = "hold"
+	Resize Action = "resize"
+)
+
+// Cause sorts decisions for filtering. A decision's Reason has the particulars.
+type Cause string
+
+// The causes.
+const (
+	ByForecast  Cause = "forecast"     // the policy's choice stood
+	ByOverload  Cause = "overload"     // growth, because the size is or is about to be used up
+	ByLimit     Cause = "limit"        // a guard changed the policy's choice
+	ByRollback  Cause = "rollback"     // growth, to undo a shrink or for want of metrics
+	ByRestore   Cause = "restore"      // a person asked for the original size
+	Resizing    Cause = "resizing"     // an operation is under way
+	BackingOff  Cause = "backing-off"  // Azure refused the last resize
+	Paused      Cause = "paused"       // a person, or a repeated manual change, paused it
+	Yielding    Cause = "manual"       // someone else resized it a short while ago
+	LeftAlone   Cause = "left-alone"   // it cannot be scaled
+	UnknownSize Cause = "unknown-size" // the catalogue lacks its size
+)
+
+// Decision is what to do with one resource this minute, and why.
+type Decision struct {
+	Action Action        `json:"action"`
+	From   catalog.Size  `json:"from"`
+	To     catalog.Size  `json:"to"`
+	Cause  Cause         `json:"cause"`
+	Reason string        `json:"reason"`
+	Limits []guard.Limit `json:"limits,omitempty"`
+	Basis  Basis         `json:"basis,omitzero"`
+
+	// For Admit: hourly prices, and the place in the queue.
+	priceFrom, priceTo float64
+	rank               int
+}
+
+// Basis holds the figures that bound a decision.
+type Basis struct {
+	// Seen is the newest reading, which is of the minute SeenAt.
+	Seen   series.Load   `json:"seen,omitzero"`
+	SeenAt series.Minute `json:"seen_at,omitzero"`
+	// Expected and High are the forecast's median and 0.97 quantile for when a new size could serve.
+	Expected series.Load `json:"expected,omitzero"`
+	High     series.Load `json:"high,omitzero"`
+	Capacity series.Load `json:"capacity,omitzero"`
+}
+
+// HighQuantile is the upper edge of the forecast band that records and reports show.
+const HighQuantile = 0.97
+
+// Urgent reports whether the decision is growth that should not wait.
+func (d *Decision) Urgent() bool { return d.Cause == ByOverload || d.Cause == ByRollback }
+
+// Blocked reports whether a limit with the code changed the decision.
+func (d *Decision) Blocked(code guard.Code) bool {
+	for _, limit := range d.Limits {
+		if limit.Code == code {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,61 @@
+package decide
+
+import (
+	"fmt"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/guard"
+	"tiercast/internal/series"
+)
+
+// explain puts a decision in one sentence.
+func explain(d *Decision, c *guard.Case, chosen *catalog.Option) string {
+	move := "Holding " + d.From.String()
+	if d.Action == Resize {
+		verb := "Moving"
+		switch less, more := c.Current.Shrinks(chosen), chosen.Shrinks(&c.Current); {
+		case less && !more:
+			verb = "Shrinking"
+		case more && !less:
+			verb = "Growing"
+		}
+		move = verb + " from " + d.From.String() + " to " + d.To.String()
+	}
+	if len(d.Limits) == 0 {
+		return move + ": " + outlook(d, c, chosen) + "."
+	}
+	last := d.Limits[len(d.Limits)-1]
+	if last.Wanted == d.From {
+		return move + ": " + last.Why + "."
+	}
+	return move + " rather than " + last.Wanted.String() + ": " + last.Why + "."
+}
+
+// outlook describes the dimension that is nearest to its capacity on the size that matters: the one
+// being outgrown, or else the one chosen.
+func outlook(d *Decision, c *guard.Case, chosen *catalog.Option) string {
+	size := chosen
+	if chosen.Price > c.Current.Price {
+		size = &c.Current
+	}
+	b, tightest, share := &d.Basis, series.CPU, 0.0
+	for dim := range series.Dimensions {
+		if capacity := size.Capacity[dim]; capacity > 0 && max(b.High[dim], b.Seen[dim])/capacity > share {
+			tightest, share = dim, max(b.High[dim], b.Seen[dim])/capacity
+		}
+	}
+	label, unit, capacity := tightest.Label(), tightest.Unit(), size.Capacity[tightest]
+	switch {
+	case d.Action == Hold && c.Doubt != "":
+		return c.Doubt
+	case d.Cause == ByOverload && series.AtCapacity(b.Seen[tightest], capacity):
+		return fmt.Sprintf("%s is saturated at %.4g %s", label, capacity, unit)
+	case b.Expected == series.Load{}:
+		return fmt.Sprintf("%s was last at %.1f of %.4g %s", label, b.Seen[tightest], capacity, unit)
+	}
+	sentence := fmt.Sprintf("%s is forecast at %.1f of %.4g %s, and up to %.1f", label, b.Expected[tightest], capacity, unit, b.High[tightest])
+	if size != chosen && b.High[tightest] < c.Rules.Down*capacity {
+		sentence += ", with more to come"
+	}
+	return sentence
+}

@@ -1,0 +1,140 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/forecast"
+	"tiercast/internal/guard"
+	"tiercast/internal/policy"
+	"tiercast/internal/series"
+)
+
+// Input is the part of a decision's input that changes every minute.
+type Input struct {
+	Now series.Minute
+	// History holds only what could be read by Now.
+	History *series.History
+	// Forecast may be nil, and is not read while a resize is pending.
+	Forecast *forecast.Forecast
+	// Paused and Doubt, if set, say why it may not be resized, and why it may not shrink.
+	Paused, Doubt string
+	Needs         []guard.Need
+}
+
+// Propose decides for one resource: the policy ranks its sizes, and the guards take the best that
+// they allow. It reads no clock and does no I/O. It updates the state's memory, but orders nothing.
+func Propose(s *Subject, state *State, in Input) Decision {
+	state.expire(in.Now)
+	size := state.Size()
+	current, err := s.Catalog.Find(size)
+	d := Decision{Action: Hold, From: size, To: size, priceFrom: current.Price, priceTo: current.Price}
+	d.Basis.Capacity = current.Capacity
+	d.Basis.Seen, d.Basis.SeenAt = newest(in.History)
+	if d.Cause, d.Reason = s.standstill(state, in, err); d.Cause != "" {
+		return d
+	}
+
+	c := s.assess(state, in, current, &d.Basis)
+	guards, standing := c.Guards()
+	options, held := s.reach(current)
+	costs := s.Policy.Rank(&policy.Situation{
+		Now: in.Now, History: in.History, Forecast: in.Forecast,
+		Options: options, Current: held, Allowed: guard.NewChoice(options, held).Allowed(standing),
+		Served: s.Served(state), Resized: state.Sizes.Latest().At, ResizeTime: c.ResizeTime,
+		Billing: s.Traits.Billing, Budget: s.Rules.Class.Budget(), Up: s.Rules.Up, Down: s.Rules.Down,
+	}, &state.Memory)
+	best, limits := guard.NewChoice(options, held).Best(costs, guards)
+
+	chosen := &options[best]
+	d.Cause, d.Limits = ByForecast, limits
+	if len(limits) > 0 {
+		d.Cause = ByLimit
+	}
+	if best != held {
+		d.Action, d.To, d.priceTo, d.rank = Resize, chosen.Size, chosen.Price, s.Rules.Class.Rank()
+		switch grows := chosen.Shrinks(&current); {
+		case grows && c.Rescuing():
+			d.Cause = ByRollback
+		case grows && c.Overloaded:
+			d.Cause = ByOverload
+		}
+	}
+	d.Reason = explain(&d, c, chosen)
+	return d
+}
+
+// standstill says why nothing may be ordered at all, if that is so.
+func (s *Subject) standstill(state *State, in Input, unknown error) (Cause, string) {
+	size, respected := state.Size(), state.Manual+s.Rules.RespectManualChanges.Minutes()
+	switch {
+	case s.Resource.Unscalable != "":
+		return LeftAlone, fmt.Sprintf("Left alone: %s.", s.Resource.Unscalable)
+	case s.Resource.Replicated:
+		return LeftAlone, "Left alone: it is geo-replicated, and its replicas must be resized in a set order."
+	case size.Instances == 0:
+		return LeftAlone, "Left alone: it has no instances."
+	case unknown != nil:
+		return UnknownSize, fmt.Sprintf("Holding %s: %v.", size, unknown)
+	case state.Pending != nil:
+		return Resizing, fmt.Sprintf("Waiting for the resize to %s, ordered at %s.", state.Pending.To, state.Pending.At)
+	case in.Paused != "":
+		return Paused, fmt.Sprintf("Holding %s: %s.", size, in.Paused)
+	case s.Resource.Busy:
+		return Resizing, fmt.Sprintf("Holding %s: Azure is busy with another operation on it.", size)
+	case state.Manual != 0 && in.Now < respected:
+		return Yielding, fmt.Sprintf("Holding %s until %s: someone else set that size.", size, respected)
+	case in.Now < state.RetryAt:
+		return BackingOff, fmt.Sprintf("Holding %s until %s: Azure refused the last resize.", size, state.RetryAt)
+	}
+	return "", ""
+}
+
+// assess gathers what the guards need to know.
+func (s *Subject) assess(state *State, in Input, current catalog.Option, basis *Basis) *guard.Case {
+	original, err := s.Catalog.Find(state.Original)
+	if err != nil {
+		original = current
+	}
+	c := &guard.Case{
+		Now: in.Now, Resource: &s.Resource, Rules: &s.Rules, Catalog: s.Catalog, Traits: s.Traits,
+		History: in.History, Sizes: state.Sizes, Current: current, Original: original,
+		ResizeTime: s.ResizeTime(state, in.History), Complete: s.Complete, Refusals: state.Refusals,
+		Needs: slices.Clip(in.Needs),
+	}
+	if s.Unbounded {
+		c.Original.Price, c.Original.Instances = math.Inf(1), 1
+	}
+	if in.Forecast != nil {
+		serves := in.Now + c.ResizeTime
+		basis.Expected, basis.High = in.Forecast.Quantile(serves, 0.5), in.Forecast.Quantile(serves, HighQuantile)
+	}
+	gap := gapIn(in.History, in.Now, s.Rules.StaleAfter.Minutes())
+	c.Doubt = cmp.Or(gap.doubt, in.Doubt)
+	c.Overloaded = !gap.stale && overloaded(in.History, state.Sizes.Latest().At, current, basis)
+	if gap.long {
+		c.Needs = append(c.Needs, guard.Need{Code: guard.SafeSize, Capacity: original.Capacity,
+			Why: fmt.Sprintf("%s, so it goes back to the capacity of its original %s", gap.doubt, original.Size)})
+	}
+	if state.Rollback == nil {
+		state.Rollback = s.harmOfShrink(state, in)
+	}
+	if state.Rollback != nil {
+		c.Needs = append(c.Needs, *state.Rollback)
+	}
+	return c
+}
+
+// Served returns a function from a past minute to the size that served it.
+func (s *Subject) Served(state *State) func(series.Minute) catalog.Option {
+	var last catalog.Option // callers walk through time, so the size seldom changes between calls
+	return func(m series.Minute) catalog.Option {
+		if size := state.Sizes.At(m); size != last.Size {
+			last, _ = s.Catalog.Find(size)
+		}
+		return last
+	}
+}

@@ -1,0 +1,123 @@
+package decide
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/guard"
+	"tiercast/internal/policy"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+// State is what deciding remembers of one resource. A backtest, a simulation in observe mode and
+// the live loop all move it through the same steps:
+//
+//	Propose, Admit --> Order --> Finish
+//	                        \--> Refuse
+type State struct {
+	// Original is the size when first seen: the default ceiling, and the safe size.
+	Original catalog.Size     `json:"original"`
+	Sizes    catalog.Timeline `json:"sizes"`
+	Pending  *Order           `json:"pending,omitempty"`
+	// RestartMinutes is how long its changes of tier have taken, weighted toward the latest.
+	RestartMinutes float64         `json:"restart_minutes,omitempty"`
+	RetryAt        series.Minute   `json:"retry_at,omitzero"`
+	Refusals       []guard.Refusal `json:"refusals,omitempty"`
+	// Rollback holds the size up after a shrink that did harm.
+	Rollback *guard.Need `json:"rollback,omitempty"`
+	// Manual is when someone else last resized it.
+	Manual series.Minute `json:"manual,omitzero"`
+	Memory policy.Memory `json:"memory,omitzero"`
+}
+
+// Order is a resize under way.
+type Order struct {
+	At series.Minute `json:"at"`
+	To catalog.Size  `json:"to"`
+}
+
+// NewState returns the state of a resource that is first seen at a minute.
+func NewState(now series.Minute, size catalog.Size) *State {
+	return &State{Original: size, Sizes: catalog.Timeline{{At: now, Size: size}}}
+}
+
+// Size returns the size that serves now.
+func (s *State) Size() catalog.Size { return s.Sizes.Latest().Size }
+
+// Order notes that a resize has begun.
+func (s *State) Order(now series.Minute, to catalog.Size) { s.Pending = &Order{now, to} }
+
+// Finish notes that the ordered size has served since a minute.
+func (s *State) Finish(at series.Minute) {
+	if s.Size().Restarts(s.Pending.To) {
+		took := float64(at - s.Pending.At)
+		if s.RestartMinutes > 0 {
+			// One resize that was followed late, after an outage, must not spoil the estimate.
+			took = (s.RestartMinutes + min(took, 3*s.RestartMinutes)) / 2
+		}
+		s.RestartMinutes = took
+	}
+	s.Sizes, s.Pending = s.Sizes.Add(catalog.Change{At: at, Size: s.Pending.To, By: catalog.Tiercast}), nil
+}
+
+// Refuse notes that the ordered resize did not happen, and what not to try again soon.
+func (s *State) Refuse(now series.Minute, refusal *resource.Refusal) {
+	to := s.Pending.To
+	s.Pending, s.RetryAt = nil, now+max(series.Minutes(refusal.RetryAfter), 1)
+	switch refusal.Cause {
+	case resource.NoCapacity:
+		s.Refusals = append(s.Refusals, guard.Refusal{Size: to, Until: now + series.Hour, Why: fmt.Sprintf("Azure had no quota or capacity for %s", to)})
+	case resource.Rejected:
+		s.Refusals = append(s.Refusals, guard.Refusal{Size: to, Until: now + 6*series.Hour, Why: fmt.Sprintf("Azure rejected %s", to)})
+	case resource.Denied:
+		s.RetryAt = now + 15 // a role or a lock takes a person to mend
+	}
+}
+
+// Notice notes a resize that was not ours.
+func (s *State) Notice(now series.Minute, size catalog.Size, by catalog.Author) {
+	s.Sizes, s.Pending = s.Sizes.Add(catalog.Change{At: now, Size: size, By: by}), nil
+	if by == catalog.Someone {
+		s.Manual, s.Rollback = now, nil
+	}
+}
+
+// MarkStartUps marks the minutes after each recent restart, whose readings are not demand.
+// Call it before forecasting.
+func (s *State) MarkStartUps(h *series.History, startUp series.Minute) {
+	for from, to := range s.Sizes.Since(h.End() - series.Hour) {
+		for m := to.At; from.Size.Restarts(to.Size) && m < to.At+startUp; m++ {
+			h.Marks.Set(m, series.Starting, true)
+		}
+	}
+}
+
+// expire forgets the limits whose time is up.
+func (s *State) expire(now series.Minute) {
+	s.Refusals = slices.DeleteFunc(s.Refusals, func(r guard.Refusal) bool { return r.Until <= now })
+	if s.Rollback != nil && s.Rollback.Until <= now {
+		s.Rollback = nil
+	}
+}
+
+// ResizeTime returns how long a new size is expected to take to serve: as the settings say, or as
+// past changes of tier took, or as is usual for the kind and the amount of data.
+func (s *Subject) ResizeTime(state *State, h *series.History) series.Minute {
+	switch {
+	case s.Rules.ResizeTime > 0:
+		return s.Rules.ResizeTime.Minutes()
+	case state.RestartMinutes > 0:
+		// Azure reports a plan resized within seconds, before its apps are warm.
+		return max(series.Minute(math.Ceil(state.RestartMinutes)), s.Traits.StartUp)
+	}
+	stored := h.Signals[series.Storage]
+	if last, ok := stored.Last(); ok {
+		if current, err := s.Catalog.Find(state.Size()); err == nil && current.Tier.CopiesData {
+			return max(s.Traits.ResizeTime, series.Minute(stored.At(last)/(1<<30)))
+		}
+	}
+	return s.Traits.ResizeTime
+}

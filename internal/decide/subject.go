@@ -1,0 +1,58 @@
+package decide
+
+import (
+	"slices"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/policy"
+	"tiercast/internal/resource"
+	"tiercast/internal/settings"
+)
+
+// Subject is the part of a decision's input that seldom changes. It serves one goroutine at a time.
+type Subject struct {
+	Resource resource.Resource
+	Rules    settings.Rules
+	Catalog  *catalog.Catalog
+	Policy   policy.Policy
+	// Traits are those of the resource's kind.
+	Traits catalog.Traits
+	// Unbounded lifts the limits that come from the original size, for a history that has none.
+	Unbounded bool
+	// Complete is set where every metric of the kind should be measured. A file may lack some.
+	Complete bool
+
+	options []catalog.Option // the sizes within reach of options[current]
+	current int
+}
+
+// reach lists the sizes worth ranking from the current one, cheapest first. They include a few that
+// the guards will bar, so that a record can say what a limit costs.
+func (s *Subject) reach(from catalog.Option) (options []catalog.Option, current int) {
+	if len(s.options) > 0 && s.options[s.current].Size == from.Size {
+		return s.options, s.current
+	}
+	s.options = s.options[:0]
+	for i := range s.Catalog.Options {
+		o := &s.Catalog.Options[i]
+		sameCount := o.Instances == from.Instances
+		if o.Tier.Edition == from.Tier.Edition &&
+			(o.Tier == from.Tier || s.Traits.ScalesTier) &&
+			(sameCount || s.Traits.ScalesCount) &&
+			(sameCount || s.Rules.AnyFamily || o.Tier.Family == from.Tier.Family) &&
+			(s.Rules.MaxInstances == 0 || o.Instances <= max(s.Rules.MaxInstances+1, from.Instances)) {
+			s.options = append(s.options, *o)
+		}
+	}
+	s.current = slices.IndexFunc(s.options, func(o catalog.Option) bool { return o.Size == from.Size })
+	if s.current < 0 { // more instances than the catalogue allows
+		s.current, _ = slices.BinarySearchFunc(s.options, from.Price, func(o catalog.Option, price float64) int {
+			if o.Price < price {
+				return -1
+			}
+			return 1
+		})
+		s.options = slices.Insert(s.options, s.current, from)
+	}
+	return s.options, s.current
+}
