@@ -43,11 +43,7 @@ func figureColumns(rows []row) []int {
 			if i == len(lead) {
 				lead = append(lead, 0)
 			}
-			if isFigure(cell) {
-				lead[i]++
-			} else if !Missing(cell) {
-				lead[i]--
-			}
+			lead[i] += vote(cell)
 		}
 	}
 	var columns []int
@@ -57,6 +53,18 @@ func figureColumns(rows []row) []int {
 		}
 	}
 	return columns
+}
+
+// vote counts a figure for its column being one of figures, and a word against.
+func vote(cell string) int {
+	switch {
+	case isFigure(cell):
+		return 1
+	case Missing(cell):
+		return 0
+	default:
+		return -1
+	}
 }
 
 func isFigure(cell string) bool {

@@ -111,3 +111,13 @@ func thousands(groups []string) bool {
 }
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// Numeric reports whether a column holds more numbers or dates than words. One that does is meant
+// for Numbers or Times, and a word in it is a mistake.
+func (t *Table) Numeric(name string) bool {
+	i, lead := t.Index(name), 0
+	for row := 0; i >= 0 && row < t.Len(); row++ {
+		lead += vote(t.cell(&t.columns[i], row))
+	}
+	return lead > 0
+}

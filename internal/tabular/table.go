@@ -37,6 +37,9 @@ func (t *Table) cell(c *column, row int) string { return t.text[c.cells[row].sta
 // Len returns the number of rows.
 func (t *Table) Len() int { return len(t.lines) }
 
+// Line returns the line of the file on which a row stands.
+func (t *Table) Line(row int) int { return int(t.lines[row]) }
+
 // Header returns the columns' names as the file spells them.
 func (t *Table) Header() []string {
 	names := make([]string, len(t.columns))
@@ -114,7 +117,8 @@ func (t *Table) Errorf(row int, name, format string, args ...any) error {
 // Key reduces a name to what tells it from others: its letters and digits in lower case. The
 // "[UTC]" that the Azure portal puts after a time column's name is left out.
 func Key(name string) string {
-	name = strings.NewReplacer("%", "percent", "[utc]", "").Replace(strings.ToLower(norm.NFKC.String(name)))
+	name = strings.ToLower(norm.NFKC.String(name))
+	name = strings.ReplaceAll(strings.ReplaceAll(name, "%", "percent"), "[utc]", "")
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return r

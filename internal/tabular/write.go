@@ -28,7 +28,7 @@ func Write(w io.Writer, header []string, rows [][]string) error {
 
 func inert(cell string) string {
 	start := strings.TrimSpace(cell)
-	if len(start) < 2 || !strings.Contains("=+-@", start[:1]) {
+	if len(start) < 2 || !strings.ContainsAny(start[:1], "=+-@") {
 		return cell
 	}
 	if _, isNumber := parseNumber(start, Point); isNumber {

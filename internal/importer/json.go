@@ -1,0 +1,123 @@
+package importer
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
+)
+
+const maxJSONBytes = 1 << 30
+
+// document is any of the JSON that Azure Monitor writes.
+type document struct {
+	Value  []metricReply // az monitor metrics list, and the REST reply
+	Values []document    // the batch API
+	// A diagnostic setting writes one record to a line in storage, and a list of them to an event hub.
+	Records    []document
+	ResourceID string
+	MetricName string
+	Time       time.Time
+	sample
+}
+
+type metricReply struct {
+	ID         string
+	Name       struct{ Value string }
+	Timeseries []struct {
+		MetadataValues []struct{ Name struct{ Value string } }
+		Data           []struct {
+			TimeStamp time.Time
+			sample
+		}
+	}
+}
+
+type sample struct{ Average, Total, Count, Maximum *float64 }
+
+func (s sample) value(m meaning) float64 {
+	orNaN := func(value *float64) float64 {
+		if value == nil {
+			return math.NaN()
+		}
+		return *value
+	}
+	return aggregates{orNaN(s.Average), orNaN(s.Total), orNaN(s.Count), orNaN(s.Maximum)}.value(m)
+}
+
+// addJSON reads documents that follow one another or stand in a list.
+func (c collection) addJSON(name string, r io.Reader) error {
+	limited := &io.LimitedReader{R: r, N: maxJSONBytes}
+	buffered := bufio.NewReader(limited)
+	start, _ := buffered.Peek(256)
+	decoder := json.NewDecoder(buffered)
+	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("[")) {
+		_, _ = decoder.Token() // the bracket just seen
+	}
+	var err error
+	for err == nil && decoder.More() {
+		var d document
+		if err = decoder.Decode(&d); err == nil {
+			c.addDocument(d)
+		}
+	}
+	if err == nil {
+		_, err = decoder.Token() // More hides an error in reading
+	}
+	switch {
+	case limited.N == 0:
+		return fmt.Errorf("%s has more than %d GiB of JSON: split the file", name, maxJSONBytes>>30)
+	case err != nil && !errors.Is(err, io.EOF):
+		return fmt.Errorf("%s is not the whole JSON of az monitor metrics list (%w): export it again", name, err)
+	}
+	return nil
+}
+
+func (c collection) addDocument(d document) {
+	for _, inner := range slices.Concat(d.Values, d.Records) {
+		c.addDocument(inner)
+	}
+	if d.MetricName != "" {
+		c.series(resource.NewID(d.ResourceID), d.MetricName).add(d.Time, d.value(meaningOf(d.MetricName)), 0)
+	}
+	for _, reply := range d.Value {
+		id, _, _ := strings.Cut(strings.ToLower(cmp.Or(d.ResourceID, reply.ID)), "/providers/microsoft.insights/metrics/")
+		c.addReply(resource.NewID(id), reply)
+	}
+}
+
+// addReply joins the parts of a metric that is split by a dimension. A split by instance also tells
+// how many instances ran.
+func (c collection) addReply(id resource.ID, reply metricReply) {
+	type joined struct{ sum, parts float64 }
+	byTime, m, byInstance := map[time.Time]joined{}, meaningOf(reply.Name.Value), false
+	for _, part := range reply.Timeseries {
+		byInstance = len(part.MetadataValues) == 1 && strings.EqualFold(part.MetadataValues[0].Name.Value, "instance")
+		seen := map[time.Time]bool{}
+		for _, point := range part.Data {
+			if at, value := point.TimeStamp.UTC(), point.value(m); !math.IsNaN(value) && !seen[at] {
+				byTime[at], seen[at] = joined{byTime[at].sum + value, byTime[at].parts + 1}, true
+			}
+		}
+	}
+	s := c.series(id, reply.Name.Value)
+	for at, j := range byTime {
+		if byInstance && m.unit.isPercent() {
+			c.series(id, metrics.Instances).add(at, j.parts, 0)
+		}
+		if !m.counter() {
+			j.sum /= j.parts
+		}
+		s.add(at, j.sum, 0)
+	}
+}
