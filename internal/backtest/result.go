@@ -3,6 +3,8 @@ package backtest
 
 import (
 	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
+	"tiercast/internal/forecast"
 	"tiercast/internal/replay"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
@@ -62,6 +64,20 @@ type Outcome struct {
 // 0.1, 0.5 and 0.97. It is empty for a policy that needs no forecast.
 type Band struct {
 	Low, Median, High [series.Dimensions]series.Series
+}
+
+// note records a forecast in the band.
+func (r *Result) note(serves series.Minute, f *forecast.Forecast) {
+	r.Model, r.Engine = f.Model, f.Engine
+	if serves >= r.To {
+		return
+	}
+	low, median, high := f.Quantile(serves, 0.1), f.Quantile(serves, 0.5), f.Quantile(serves, decide.HighQuantile)
+	for _, d := range r.Dimensions {
+		r.Band.Low[d].Set(serves, low[d])
+		r.Band.Median[d].Set(serves, median[d])
+		r.Band.High[d].Set(serves, high[d])
+	}
 }
 
 // Verdict is what to do with a resource.

@@ -1,0 +1,150 @@
+package backtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
+	"tiercast/internal/policy"
+	"tiercast/internal/replay"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+)
+
+// Case is one resource and its history.
+type Case struct {
+	Name string
+	// Resource has no Size if that is not known. Then no ceiling applies, and each policy picks the
+	// size that it starts on.
+	Resource resource.Resource
+	Rules    settings.Rules
+	Catalog  *catalog.Catalog
+	History  *series.History
+	// AnyTime lets a database or VM that has no restart window be resized at any time.
+	AnyTime bool
+	// Warnings are passed on to the result.
+	Warnings []string
+}
+
+// Options apply to every case.
+type Options struct {
+	// From is where the replay starts. Zero means after the first 80% of each history.
+	From series.Minute
+	// MetricDelay is the time from the end of a row until it can be read.
+	MetricDelay series.Minute
+	Models      Models
+	// TradeOff asks for Result.TradeOff, which takes several more replays.
+	TradeOff bool
+	// Progress, if set, is told from any goroutine as cases get done.
+	Progress func(done, total int)
+}
+
+// All backtests the cases side by side, and returns their results in order. It stops at the first
+// case that cannot be run: Check finds those beforehand.
+func All(ctx context.Context, cases []Case, options Options) ([]*Result, error) {
+	results := make([]*Result, len(cases))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	var done atomic.Int64
+	for i, c := range cases {
+		group.Go(func() (err error) {
+			if results[i], err = Run(ctx, c, options); err != nil {
+				return fmt.Errorf("%s: %w", c.Name, err)
+			}
+			if options.Progress != nil {
+				options.Progress(int(done.Add(1)), len(cases))
+			}
+			return nil
+		})
+	}
+	return results, group.Wait()
+}
+
+// Run backtests one case.
+func Run(ctx context.Context, c Case, options Options) (*Result, error) {
+	if err := c.Check(options); err != nil {
+		return nil, err
+	}
+	block := c.block(options)
+	result := &Result{
+		Name: c.Name, Kind: c.Catalog.Kind, Currency: c.Catalog.Currency, Class: c.Rules.Class,
+		From: block.From, To: block.To, Dimensions: c.dimensions(), Demand: c.History.Between(block.From, block.To),
+	}
+	fixed, err := block.with(policy.Static{}).Place()
+	if err != nil {
+		return nil, err
+	}
+	result.Fixed = block.stay(fmt.Sprintf("best fixed size (%s)", fixed.Size), fixed)
+	if current, err := c.Catalog.Find(c.Resource.Size); err == nil {
+		result.Current = new(block.stay(fmt.Sprintf("current size (%s)", current.Size), current))
+	} else {
+		block.Subject.Resource.Size = fixed.Size // the safe size when metrics stop
+	}
+
+	tested, err := block.prepare(ctx, options.Models)
+	if err != nil {
+		return nil, err
+	}
+	watched := tested
+	watched.Watch = result.note
+	if result.Policy, err = watched.outcome(ctx, c.Rules.Policy); err != nil {
+		return nil, err
+	}
+	if result.Rules, err = block.autoscale(ctx); err != nil {
+		return nil, err
+	}
+	if options.TradeOff {
+		if result.TradeOff, err = tested.tradeOff(ctx); err != nil {
+			return nil, err
+		}
+	}
+	result.Verdict, result.Warnings = result.judge(), slices.Concat(c.Warnings, c.warnings(result, block.Allowed()))
+	return result, nil
+}
+
+// block returns the trial of the minutes that are scored, with no policy yet.
+func (c *Case) block(options Options) trial {
+	subject := decide.Subject{Resource: c.Resource, Rules: c.Rules, Catalog: c.Catalog, Traits: c.Catalog.Kind.Traits()}
+	subject.Traits.NeedsWindow = subject.Traits.NeedsWindow && (!c.AnyTime || len(c.Rules.RestartWindows) > 0)
+	// The delay is a given here, so it must never look like an outage.
+	subject.Rules.StaleAfter = max(c.Rules.StaleAfter, settings.Duration(2*options.MetricDelay.Duration()))
+	if c.Resource.Size.SKU == "" {
+		subject.Unbounded, subject.Resource.Size = true, usualSize(c.Catalog)
+	}
+	return trial{replay.Replay{
+		Subject: subject, Demand: c.History, MetricDelay: options.MetricDelay,
+		From: c.from(options), To: c.History.End(),
+	}}
+}
+
+func (c *Case) from(options Options) series.Minute { return cmp.Or(options.From, c.History.Split(0.8)) }
+
+// usualSize stands for a size that is not known, and so settles the family: Azure's general-purpose
+// one, or that of the cheapest size in a user's own catalogue.
+func usualSize(c *catalog.Catalog) catalog.Size {
+	for _, sku := range []string{"P1v3", "GP_Gen5_2", "Standard_D2s_v5", "S3"} {
+		if usual, err := c.Find(catalog.Size{SKU: sku, Instances: 1}); err == nil {
+			return usual.Size
+		}
+	}
+	return c.Options[0].Size
+}
+
+// dimensions lists those that the history measures and some size bounds.
+func (c *Case) dimensions() (all []series.Dimension) {
+	for d := range series.Dimensions {
+		bounds := func(t catalog.Tier) bool { return t.Usable[d] > 0 }
+		if _, measured := c.History.Load[d].Last(); measured && slices.ContainsFunc(c.Catalog.Tiers, bounds) {
+			all = append(all, d)
+		}
+	}
+	return all
+}
