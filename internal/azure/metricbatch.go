@@ -1,0 +1,136 @@
+package azure
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/monitor/query/azmetrics"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+const (
+	metricsRetention  = 93 * series.Day
+	resourcesPerBatch = 50
+	// pointsPerBatch keeps a reply near 15 MB.
+	pointsPerBatch = 250_000
+	// longestBatch is well inside the month or so that one call may span.
+	longestBatch = 2 * series.Week
+	// instancesExpected sizes a batch that has a time series for each instance.
+	instancesExpected = 5
+)
+
+// batchKind is what everything in one call to the Metrics API has in common.
+type batchKind struct {
+	subscription, region, namespace string
+	os                              catalog.OS // on which the metrics that exist depend
+	total                           bool       // not every metric has both a total and an average
+	instance                        string     // the dimension whose values to count, if any
+}
+
+// metricBatch is one call to the Metrics API.
+type metricBatch struct {
+	batchKind
+	span
+	ids     []resource.ID
+	metrics []metrics.Definition
+}
+
+// namespaceOf returns a kind's resource type, and the dimension that tells its instances apart.
+func namespaceOf(kind catalog.Kind) (namespace, instance string) {
+	switch kind {
+	case catalog.SQLDTU, catalog.SQLVCore:
+		return "Microsoft.Sql/servers/databases", ""
+	case catalog.VM:
+		return "Microsoft.Compute/virtualMachines", ""
+	case catalog.ScaleSet:
+		return "Microsoft.Compute/virtualMachineScaleSets", "VMName"
+	default:
+		return "Microsoft.Web/serverfarms", "Instance"
+	}
+}
+
+// planBatches divides a request by kind of batch, then by resource, and then by time.
+func planBatches(request metrics.Request) []metricBatch {
+	whole := span{max(request.From, request.To-metricsRetention), request.To}
+	var batches []metricBatch
+	for _, b := range groupByKind(request) {
+		lines := len(b.metrics)
+		if b.instance != "" {
+			lines = instancesExpected
+		}
+		for b.ids = range slices.Chunk(b.ids, resourcesPerBatch) {
+			for _, b.span = range whole.split(min(series.Minute(pointsPerBatch/(len(b.ids)*lines)), longestBatch)) {
+				batches = append(batches, b)
+			}
+		}
+	}
+	return batches
+}
+
+func groupByKind(request metrics.Request) []metricBatch {
+	var groups []metricBatch
+	add := func(kind batchKind, definitions []metrics.Definition, ids ...resource.ID) {
+		for _, kind.total = range []bool{false, true} {
+			alike := slices.DeleteFunc(slices.Clone(definitions), func(d metrics.Definition) bool { return d.Total != kind.total })
+			if i := slices.IndexFunc(groups, func(b metricBatch) bool { return b.batchKind == kind }); i >= 0 {
+				groups[i].ids = append(groups[i].ids, ids...)
+			} else if len(alike) > 0 {
+				groups = append(groups, metricBatch{batchKind: kind, ids: slices.Clone(ids), metrics: alike})
+			}
+		}
+	}
+	for _, r := range request.Resources {
+		own, ofApps := wanted(request, r)
+		namespace, instance := namespaceOf(r.Kind)
+		kind := batchKind{subscription: r.ID.Subscription(), region: r.Region, namespace: namespace, os: r.OS}
+		add(kind, own, r.ID)
+		if counted := kind; request.CountInstances && instance != "" {
+			counted.instance = instance
+			add(counted, own[:1], r.ID) // CPU, which every instance reports
+		}
+		kind.namespace = "Microsoft.Web/sites"
+		add(kind, ofApps, r.Apps...)
+	}
+	return groups
+}
+
+func (b metricBatch) parameters() (names []string, ids azmetrics.ResourceIDList, options *azmetrics.QueryResourcesOptions) {
+	for _, d := range b.metrics {
+		names = append(names, d.Name)
+	}
+	for _, id := range b.ids {
+		ids.ResourceIDs = append(ids.ResourceIDs, string(id))
+	}
+	options = &azmetrics.QueryResourcesOptions{StartTime: new(b.from.String()), EndTime: new(b.to.String()), Interval: new("PT1M"), Aggregation: new("average")}
+	if b.total {
+		options.Aggregation = new("total")
+	}
+	if b.instance != "" {
+		// Unless told otherwise, Azure returns only ten of the instances.
+		options.Filter, options.Top = new(b.instance+" eq '*'"), new(int32(1000))
+	}
+	return names, ids, options
+}
+
+// key returns where the batch's readings of a metric go.
+func (b metricBatch) key(id resource.ID, d metrics.Definition) metrics.Key {
+	if b.instance != "" {
+		return metrics.Key{Resource: id, Metric: metrics.Instances}
+	}
+	return metrics.Key{Resource: id, Metric: d.Name}
+}
+
+// optional reports whether a resource can be scaled without a metric.
+func (b metricBatch) optional(d metrics.Definition) bool { return !d.Percent || b.instance != "" }
+
+// named returns the index of the resource that a fault names, or -1.
+func (b metricBatch) named(f fault) int {
+	words := f.words()
+	return slices.IndexFunc(b.ids, func(id resource.ID) bool {
+		return regexp.MustCompile(regexp.QuoteMeta(string(id)) + `($|[^\w-])`).MatchString(words)
+	})
+}

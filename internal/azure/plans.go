@@ -1,0 +1,153 @@
+package azure
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/appservice/armappservice/v6"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/resource"
+)
+
+// plans adapts App Service plans.
+type plans struct {
+	client *armappservice.PlansClient
+	slots  func(ctx context.Context, plan resource.ID) (int, error)
+}
+
+func newPlans(a account, slots func(context.Context, resource.ID) (int, error)) (*plans, error) {
+	client, err := armappservice.NewPlansClient(a.subscription, a.credential, a.options)
+	return &plans{client, slots}, err
+}
+
+func (p *plans) list(ctx context.Context) ([]resource.Resource, error) {
+	// Without details, a listing may leave out zone redundancy and automatic scaling.
+	pager := p.client.NewListPager(&armappservice.PlansClientListOptions{Detailed: new(true)})
+	all, err := collect(ctx, pager, func(page armappservice.PlansClientListResponse) []*armappservice.Plan { return page.Value })
+	return describeAll(all, describePlan), explainListing("App Service plans", err)
+}
+
+func describePlan(plan *armappservice.Plan) resource.Resource {
+	sku, properties := value(plan.SKU), value(plan.Properties)
+	r := identify(catalog.AppService, plan.ID, plan.Location, plan.Tags)
+	r.Size = catalog.Size{SKU: planSKU(value(sku.Name)), Instances: max(int(value(sku.Capacity)), 1)}
+	r.OS = catalog.Windows
+	if value(properties.Reserved) {
+		r.OS = catalog.Linux
+	}
+	status := value(properties.Status)
+	r.Busy = underWay(string(value(properties.ProvisioningState))) || status != "" && status != armappservice.StatusOptionsReady
+	r.ZoneRedundant = value(properties.ZoneRedundant)
+	if tier := unscalableTier(r.Size.SKU); tier != "" {
+		r.Unscalable = fmt.Sprintf("it is on the %s tier, which has no sizes for Tiercast to choose from", tier)
+	}
+	switch {
+	case value(properties.ElasticScaleEnabled):
+		r.CountFixed = "it has automatic scaling turned on"
+	case value(properties.PerSiteScaling):
+		r.CountFixed = "it scales per app, so its apps might not use an added instance"
+	}
+	return r
+}
+
+// planSKU spells a SKU as the catalogue does. Azure returns it as it was typed, as in P1V3.
+func planSKU(name string) string {
+	name = strings.ToUpper(strings.ReplaceAll(name, " ", ""))
+	if digit := strings.IndexAny(name, "0123456789"); digit >= 0 {
+		return name[:digit] + strings.ToLower(name[digit:])
+	}
+	return name
+}
+
+func unscalableTier(sku string) string {
+	switch strings.TrimRight(sku, "0123456789") {
+	case "F", "FREE":
+		return "Free"
+	case "D", "SHARED":
+		return "Shared"
+	case "Y":
+		return "Consumption"
+	case "FC":
+		return "Flex Consumption"
+	case "EP":
+		return "Elastic Premium"
+	case "WS":
+		return "Workflow Standard"
+	default:
+		return ""
+	}
+}
+
+// read keeps the plan's whole document, because a plan can only be replaced, not patched.
+func (p *plans) read(ctx context.Context, id resource.ID) (snapshot, error) {
+	var reply *http.Response
+	plan, err := p.client.Get(policy.WithCaptureResponse(ctx, &reply), id.Group(), id.Name(), nil)
+	if err != nil {
+		return snapshot{}, err
+	}
+	var document planDocument
+	if err := decode(reply, &document); err != nil {
+		return snapshot{}, err
+	}
+	// The names go back in their own letter case, which a write in another could change.
+	spelt, err := arm.ParseResourceID(value(plan.ID))
+	if err != nil {
+		return snapshot{}, err
+	}
+	return snapshot{
+		Resource: describePlan(&plan.Plan),
+		failed:   endedBadly(string(value(value(plan.Properties).ProvisioningState))),
+		write: func(ctx context.Context, to catalog.Size) error {
+			body, err := document.resized(to)
+			if err == nil {
+				_, err = p.client.BeginCreateOrUpdate(sending(ctx, body), spelt.ResourceGroupName, spelt.Name, armappservice.Plan{}, nil)
+			}
+			return err
+		},
+	}, nil
+}
+
+// planDocument is a plan with everything but its SKU left as Azure wrote it.
+type planDocument struct {
+	SKU        armappservice.SKUDescription `json:"sku"`
+	Properties map[string]jsontext.Value    `json:"properties"`
+	Rest       jsontext.Value               `json:",inline"`
+}
+
+func (d planDocument) resized(to catalog.Size) ([]byte, error) {
+	if !strings.EqualFold(planSKU(value(d.SKU.Name)), to.SKU) {
+		d.SKU = armappservice.SKUDescription{Name: &to.SKU} // Azure derives the tier, size and family
+	}
+	d.SKU.Capacity = new(int32(to.Instances))
+	// These repeat the old size in an older form, and would contradict the new one.
+	for _, name := range []string{"workerSize", "workerSizeId", "numberOfWorkers", "currentWorkerSize", "currentWorkerSizeId", "currentNumberOfWorkers"} {
+		delete(d.Properties, name)
+	}
+	return json.Marshal(d, json.Deterministic(true))
+}
+
+func (p *plans) inspect(ctx context.Context, r resource.Resource) (resource.Facts, error) {
+	facts := r.Facts
+	var offers struct {
+		Value []struct{ SKU struct{ Name string } }
+	}
+	if _, err := p.client.GetServerFarmSKUs(decodingInto(ctx, &offers), r.ID.Group(), r.ID.Name(), nil); err != nil {
+		return facts, err
+	}
+	facts.Offered = nil
+	for _, offer := range offers.Value {
+		if offer.SKU.Name != "" {
+			facts.Offered = append(facts.Offered, planSKU(offer.SKU.Name))
+		}
+	}
+	var err error
+	facts.Slots, err = p.slots(ctx, r.ID)
+	return facts, err
+}

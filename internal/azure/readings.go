@@ -1,0 +1,50 @@
+package azure
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+
+	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+// wanted returns the metrics that a request asks of one resource, and of each of its apps.
+func wanted(request metrics.Request, r resource.Resource) (own, ofApps []metrics.Definition) {
+	own = metrics.Of(r.Kind)
+	if request.LoadOnly {
+		return slices.DeleteFunc(own, func(d metrics.Definition) bool { return !d.Percent }), nil
+	}
+	return own, metrics.OfApps()
+}
+
+// span is the minutes in [from, to).
+type span struct{ from, to series.Minute }
+
+func (s span) holds(m series.Minute) bool { return m >= s.from && m < s.to }
+
+// split cuts the span into pieces no longer than a length, which is at least a minute.
+func (s span) split(length series.Minute) []span {
+	var pieces []span
+	for from := s.from; from < s.to; from += max(length, 1) {
+		pieces = append(pieces, span{from, min(from+max(length, 1), s.to)})
+	}
+	return pieces
+}
+
+// pace lets the calls for a long history take their time. No tick waits for those.
+func pace(ctx context.Context, request metrics.Request) context.Context {
+	if request.To-request.From > series.Day {
+		return policy.WithRetryOptions(ctx, patiently())
+	}
+	return ctx
+}
+
+// tally is the readings that several calls add to at once.
+type tally struct {
+	sync.Mutex
+	metrics.Readings
+}

@@ -1,0 +1,104 @@
+package azure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resourcegraph/armresourcegraph"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/resource"
+)
+
+// Survey returns the Apps and Autoscaled facts of many resources. It returns all of them or none,
+// since a missing fact would read as leave to scale.
+func (c *Cloud) Survey(ctx context.Context, resources []resource.Resource) (map[resource.ID]resource.Facts, error) {
+	var apps, autoscaled = map[resource.ID][]resource.ID{}, map[resource.ID]bool{}
+	var err error
+	if slices.ContainsFunc(resources, func(r resource.Resource) bool { return r.Kind == catalog.AppService }) {
+		if apps, err = c.byPlan(ctx, "microsoft.web/sites"); err != nil {
+			return nil, explain("finding the plans' apps", err)
+		}
+	}
+	if slices.ContainsFunc(resources, func(r resource.Resource) bool { return r.Kind.Traits().ScalesCount }) {
+		if autoscaled, err = c.autoscaled(ctx); err != nil {
+			return nil, explain("listing autoscale settings", err)
+		}
+	}
+	facts := make(map[resource.ID]resource.Facts, len(resources))
+	for _, r := range resources {
+		facts[r.ID] = resource.Facts{Apps: apps[r.ID], Autoscaled: autoscaled[r.ID]}
+	}
+	return facts, nil
+}
+
+// autoscaled returns the targets of the autoscale settings that are enabled.
+func (c *Cloud) autoscaled(ctx context.Context) (map[resource.ID]bool, error) {
+	type setting struct {
+		Properties struct {
+			Enabled           bool
+			TargetResourceURI string
+		}
+	}
+	settings, err := getAll[setting](ctx, c.pipeline, c.link("/subscriptions/"+c.subscription, "Microsoft.Insights/autoscalesettings", "2022-10-01"))
+	if unregistered(err) {
+		return nil, nil
+	}
+	targets := map[resource.ID]bool{}
+	for _, s := range settings {
+		if s.Properties.Enabled {
+			targets[resource.NewID(s.Properties.TargetResourceURI)] = true
+		}
+	}
+	return targets, err
+}
+
+// unregistered reports whether a listing failed because the subscription has never used its
+// provider, and so has nothing to list.
+func unregistered(err error) bool {
+	return statusOf(err) != 0 && faultOf(responseOf(err)).mentions("missingsubscriptionregistration", "subscriptionnotregistered")
+}
+
+// slots returns the most deployment slots that any app on a plan has.
+func (c *Cloud) slots(ctx context.Context, plan resource.ID) (int, error) {
+	slots, err := c.byPlan(ctx, "microsoft.web/sites/slots")
+	most, perApp := 0, map[string]int{}
+	for _, slot := range slots[plan] {
+		app := strings.TrimSuffix(string(slot), slot.Name())
+		perApp[app]++
+		most = max(most, perApp[app])
+	}
+	return most, err
+}
+
+// byPlan returns every app or every slot under the plan that hosts it. Resource Graph lags by
+// minutes, which does no harm here, and gives a thousand to a call.
+func (c *Cloud) byPlan(ctx context.Context, resourceType string) (map[resource.ID][]resource.ID, error) {
+	request := armresourcegraph.QueryRequest{
+		Subscriptions: []*string{&c.subscription},
+		// Pages overlap unless the rows have an order.
+		Query:   new(fmt.Sprintf("resources | where type =~ '%s' | project id, target = tostring(properties.serverFarmId) | order by id asc", resourceType)),
+		Options: &armresourcegraph.QueryRequestOptions{Top: new(int32(1000)), ResultFormat: new(armresourcegraph.ResultFormatObjectArray)},
+	}
+	hosted := map[resource.ID][]resource.ID{}
+	for {
+		var page struct {
+			Data      []struct{ ID, Target string }
+			SkipToken string `json:"$skipToken"`
+		}
+		if _, err := c.graph.Resources(decodingInto(ctx, &page), request, nil); err != nil {
+			return nil, err
+		}
+		for _, row := range page.Data {
+			if plan, id := resource.NewID(row.Target), resource.NewID(row.ID); !slices.Contains(hosted[plan], id) {
+				hosted[plan] = append(hosted[plan], id)
+			}
+		}
+		if page.SkipToken == "" {
+			return hosted, nil
+		}
+		request.Options.SkipToken = &page.SkipToken
+	}
+}
