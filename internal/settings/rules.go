@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/policy"
 	"tiercast/internal/series"
 )
 
@@ -60,6 +61,9 @@ func (r *Rules) check() error {
 			return errors.New("floors: each floor needs a size, such as P1v3x2")
 		}
 		periods = append(periods, floor.Period)
+	}
+	if _, err := policy.Named(r.Policy); err != nil {
+		return fmt.Errorf("policy: %w", err)
 	}
 	switch {
 	case !(r.Up > 0 && r.Up <= 1):
