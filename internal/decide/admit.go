@@ -23,7 +23,7 @@ type Fleet struct {
 func Admit(decisions []*Decision, fleet Fleet) {
 	var queue []*Decision
 	for _, d := range decisions {
-		if d.Action == Resize {
+		if d.Action == Resize && d.Cause != ByRestore {
 			queue = append(queue, d)
 		}
 	}

@@ -43,7 +43,9 @@ type Decision struct {
 	Cause  Cause         `json:"cause"`
 	Reason string        `json:"reason"`
 	Limits []guard.Limit `json:"limits,omitempty"`
-	Basis  Basis         `json:"basis,omitzero"`
+	// Overloaded is set when the size is used up, or is expected to be before another could serve.
+	Overloaded bool  `json:"overloaded,omitempty"`
+	Basis      Basis `json:"basis,omitzero"`
 
 	// For Admit: hourly prices, and the place in the queue.
 	priceFrom, priceTo float64

@@ -23,10 +23,15 @@ type Input struct {
 	// Paused and Doubt, if set, say why it may not be resized, and why it may not shrink.
 	Paused, Doubt string
 	Needs         []guard.Need
+	// Restore asks for the original size, whatever the guards would say.
+	Restore bool
+	// Unplaced is set when nothing runs yet, as at the start of a backtest: any size is free to take.
+	Unplaced bool
 }
 
 // Propose decides for one resource: the policy ranks its sizes, and the guards take the best that
-// they allow. It reads no clock and does no I/O. It updates the state's memory, but orders nothing.
+// they allow. It reads no clock and does no I/O. It updates the state's memory and marks the
+// minutes of an incident in the history, but orders nothing.
 func Propose(s *Subject, state *State, in Input) Decision {
 	state.expire(in.Now)
 	size := state.Size()
@@ -34,6 +39,12 @@ func Propose(s *Subject, state *State, in Input) Decision {
 	d := Decision{Action: Hold, From: size, To: size, priceFrom: current.Price, priceTo: current.Price}
 	d.Basis.Capacity = current.Capacity
 	d.Basis.Seen, d.Basis.SeenAt = newest(in.History)
+	if in.Restore && state.Pending == nil && !s.Resource.Busy && size != state.Original {
+		d.Action, d.To, d.Cause = Resize, state.Original, ByRestore
+		d.Reason = fmt.Sprintf("Restoring %s to its original %s, as an operator asked.", size, state.Original)
+		return d
+	}
+	state.watchForIncident(in, d.Basis.SeenAt)
 	if d.Cause, d.Reason = s.standstill(state, in, err); d.Cause != "" {
 		return d
 	}
@@ -43,14 +54,14 @@ func Propose(s *Subject, state *State, in Input) Decision {
 	options, held := s.reach(current)
 	costs := s.Policy.Rank(&policy.Situation{
 		Now: in.Now, History: in.History, Forecast: in.Forecast,
-		Options: options, Current: held, Allowed: guard.NewChoice(options, held).Allowed(standing),
+		Options: options, Current: held, Unplaced: in.Unplaced, Allowed: guard.NewChoice(options, held).Allowed(standing),
 		Served: s.Served(state), Resized: state.Sizes.Latest().At, ResizeTime: c.ResizeTime,
 		Billing: s.Traits.Billing, Budget: s.Rules.Class.Budget(), Up: s.Rules.Up, Down: s.Rules.Down,
 	}, &state.Memory)
 	best, limits := guard.NewChoice(options, held).Best(costs, guards)
 
 	chosen := &options[best]
-	d.Cause, d.Limits = ByForecast, limits
+	d.Cause, d.Limits, d.Overloaded = ByForecast, limits, c.Overloaded
 	if len(limits) > 0 {
 		d.Cause = ByLimit
 	}
@@ -113,7 +124,7 @@ func (s *Subject) assess(state *State, in Input, current catalog.Option, basis *
 		basis.Expected, basis.High = in.Forecast.Quantile(serves, 0.5), in.Forecast.Quantile(serves, HighQuantile)
 	}
 	gap := gapIn(in.History, in.Now, s.Rules.StaleAfter.Minutes())
-	c.Doubt = cmp.Or(gap.doubt, in.Doubt)
+	c.Doubt, c.Incident = cmp.Or(gap.doubt, in.Doubt), state.Incident.Reason
 	c.Overloaded = !gap.stale && overloaded(in.History, state.Sizes.Latest().At, current, basis)
 	if gap.long {
 		c.Needs = append(c.Needs, guard.Need{Code: guard.SafeSize, Capacity: original.Capacity,

@@ -7,6 +7,7 @@ import (
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/guard"
+	"tiercast/internal/incident"
 	"tiercast/internal/policy"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
@@ -29,8 +30,9 @@ type State struct {
 	// Rollback holds the size up after a shrink that did harm.
 	Rollback *guard.Need `json:"rollback,omitempty"`
 	// Manual is when someone else last resized it.
-	Manual series.Minute `json:"manual,omitzero"`
-	Memory policy.Memory `json:"memory,omitzero"`
+	Manual   series.Minute  `json:"manual,omitzero"`
+	Incident incident.State `json:"incident,omitzero"`
+	Memory   policy.Memory  `json:"memory,omitzero"`
 }
 
 // Order is a resize under way.
@@ -92,6 +94,29 @@ func (s *State) MarkStartUps(h *series.History, startUp series.Minute) {
 		for m := to.At; from.Size.Restarts(to.Size) && m < to.At+startUp; m++ {
 			h.Marks.Set(m, series.Starting, true)
 		}
+	}
+}
+
+// watchForIncident follows an incident, and keeps its minutes out of forecasts and training.
+func (s *State) watchForIncident(in Input, newest series.Minute) {
+	s.Incident = s.Incident.Next(in.History, in.Forecast)
+	for m := s.Incident.Since; s.Incident.On() && m <= newest; m++ {
+		in.History.Marks.Set(m, series.Incident, true)
+	}
+}
+
+// Rewind brings back to now whatever a clock that has since jumped back left in the future.
+func (s *State) Rewind(now series.Minute) {
+	for i := range s.Sizes {
+		s.Sizes[i].At = min(s.Sizes[i].At, now)
+	}
+	if s.Pending != nil {
+		s.Pending.At = min(s.Pending.At, now)
+	}
+	s.Manual, s.RetryAt, s.Refusals = min(s.Manual, now), min(s.RetryAt, now), nil
+	s.Incident, s.Memory = incident.State{}, policy.Memory{}
+	if s.Rollback != nil {
+		s.Rollback.Until = min(s.Rollback.Until, now+series.Hour)
 	}
 }
 

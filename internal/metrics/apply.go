@@ -18,12 +18,17 @@ func (r Readings) Apply(h *series.History, of resource.Resource, served func(ser
 			case series.Missing(value):
 			case !metric.Percent:
 				h.Signals[metric.Signal].Set(m, value)
-			case value > 0 || m < settled:
+			case value > 0 || m < settled || metric.idles(h, m):
 				metric.record(h, m, value, r.sizeAt(of.ID, m, served(m)))
 			}
 		}
 	}
 	r.applyApps(h, of.Apps)
+}
+
+// idles reports whether a zero is believable at once: a database may do no IO while its CPU works.
+func (metric Definition) idles(h *series.History, m series.Minute) bool {
+	return metric.Dimension > series.Memory && h.Load[series.CPU].At(m) > 0
 }
 
 // sizeAt corrects a size's count by the number of instances that reported, where that is known.
