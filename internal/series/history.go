@@ -66,6 +66,15 @@ func (h *History) Between(from, to Minute) *History {
 	return part
 }
 
+// WithSignalsFrom returns the history without its signals before a minute. It shares its values with h.
+func (h *History) WithSignalsFrom(from Minute) *History {
+	part := *h
+	for i, s := range &h.Signals {
+		part.Signals[i] = s.Between(from, s.End())
+	}
+	return &part
+}
+
 // Clone returns a history that shares nothing with h.
 func (h *History) Clone() *History {
 	clone := *h

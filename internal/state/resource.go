@@ -1,0 +1,70 @@
+package state
+
+import (
+	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
+	"tiercast/internal/journal"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+)
+
+// Resource is all that is remembered of one resource.
+type Resource struct {
+	resource.Resource `json:"resource"` // as last listed
+	Mode              settings.Mode     `json:"mode"`
+	Class             settings.Class    `json:"class"`
+	Since             series.Minute     `json:"since"`
+	// Gone is when it was deleted or ceased to be selected. It is remembered in case it comes back.
+	Gone series.Minute `json:"gone,omitzero"`
+
+	// Actual follows the resource itself. In observe mode, Simulated follows what it would have been.
+	Actual    *decide.State `json:"actual"`
+	Simulated *decide.State `json:"simulated,omitempty"`
+	// Touched is set once Tiercast has written to it. From then on its original size is fixed.
+	Touched bool `json:"touched,omitempty"`
+	// Operation follows the pending resize. It is empty where Azure gave none, or the reply was lost.
+	Operation string `json:"operation,omitempty"`
+	// Phantom is a size that Azure still shows although the resize to it failed.
+	Phantom catalog.Size `json:"phantom,omitzero"`
+	// Confirmed is the last tick that was sure of its size, and Unsure the minutes before a change that
+	// was noticed late. A percentage of an unknown size is no reading.
+	Confirmed series.Minute `json:"confirmed"`
+	Unsure    Span          `json:"unsure,omitzero"`
+
+	// PausedItself is set after a repeated manual change, until a person resumes it.
+	PausedItself bool `json:"paused_itself,omitempty"`
+	// Obeyed is the Sequence of the last of the operators' commands that has been carried out.
+	Obeyed int `json:"obeyed,omitempty"`
+
+	// Surveyed and Inspected are when its facts were read; its history has been filled back to Filled.
+	Surveyed  series.Minute `json:"surveyed,omitzero"`
+	Inspected series.Minute `json:"inspected,omitzero"`
+	Filled    series.Minute `json:"filled"`
+
+	Account Account `json:"account"`
+	// Last is its latest record, without the whole forecast. Events wait for the next.
+	Last   journal.Record  `json:"last"`
+	Events []journal.Event `json:"events,omitempty"`
+
+	// History reaches back as far as a forecast reads. Recent stores what the archive lacks of it.
+	History *series.History `json:"-"`
+	Recent  []byte          `json:"recent"`
+}
+
+// Span is the minutes in [From, To).
+type Span struct {
+	From series.Minute `json:"from"`
+	To   series.Minute `json:"to"`
+}
+
+// Holds reports whether a minute lies in the span.
+func (s Span) Holds(m series.Minute) bool { return m >= s.From && m < s.To }
+
+// Deciding returns the state that decisions move: the simulated one, if there is one.
+func (r *Resource) Deciding() *decide.State {
+	if r.Simulated != nil {
+		return r.Simulated
+	}
+	return r.Actual
+}
