@@ -1,0 +1,75 @@
+package report
+
+import (
+	"html/template"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Chart is layers drawn over one pair of axes, the first lowest. The Y axis includes zero.
+type Chart struct {
+	Title  string // with the unit of Y
+	XLabel string
+	// Time is set where X is Unix time in seconds, as Over gives it.
+	Time bool
+	// Half is set for a chart that shares its row with another.
+	Half   bool
+	Layers []Layer
+}
+
+// Layer is one thing in a chart. It has an entry in the legend if it has a name.
+type Layer interface {
+	key() Key
+	// plotters draws the layer in a chart that has room for so many separate values of X.
+	plotters(room int) []plot.Plotter
+}
+
+// Key is an entry of a legend.
+type Key struct {
+	Name   string
+	Colour Colour
+	Shape  string
+}
+
+// Legend lists the named layers that have something to show.
+func (c Chart) Legend() []Key {
+	var keys []Key
+	for _, layer := range c.Layers {
+		if key := layer.key(); key.Name != "" && key.Shape != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// SVG draws the chart.
+func (c Chart) SVG() (template.HTML, error) {
+	width, height := vg.Length(fullWidth), vg.Length(190)
+	if c.Half {
+		width, height = fullWidth/2, 240
+	}
+	p := newPlot()
+	p.X.Label.Text = c.XLabel
+	grid := draw.LineStyle{Color: rule.solid(), Width: 0.7}
+	p.Add(&plotter.Grid{Horizontal: grid, Vertical: grid})
+	for _, layer := range c.Layers {
+		p.Add(layer.plotters(int(width) / 3)...)
+	}
+	if !(p.X.Min <= p.X.Max && p.Y.Min <= p.Y.Max) {
+		p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, 1, 0, 1
+		p.HideAxes()
+		return toSVG(p, width, height)
+	}
+	p.Y.Min, p.Y.Max = math.Min(p.Y.Min, 0), math.Max(p.Y.Max, 0)
+	roundAxis(&p.Y, 4)
+	if c.Time {
+		p.X.Tick.Marker = timeTicks(int(width) / 95)
+	} else {
+		roundAxis(&p.X, int(width)/90)
+	}
+	return toSVG(p, width, height)
+}

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"tiercast/internal/series"
+)
+
+// Nothing stands where there is no figure.
+const Nothing = "–"
+
+// Money writes an amount like $1,234, with cents only below a hundred.
+func Money(amount float64, currency string) string {
+	decimals := 0
+	if math.Abs(amount) < 99.995 && math.Abs(amount) >= 0.005 {
+		decimals = 2
+	}
+	sign, digits := "", Number(math.Abs(amount), decimals)
+	if amount <= -0.005 {
+		sign = "-"
+	}
+	if symbol, ok := map[string]string{"": "$", "USD": "$", "EUR": "€", "GBP": "£"}[currency]; ok && digits != Nothing {
+		return sign + symbol + digits
+	}
+	return sign + digits + " " + currency
+}
+
+// Number writes a value with so many decimals, and commas between its thousands.
+func Number(value float64, decimals int) string {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return Nothing
+	}
+	return message.NewPrinter(language.English).Sprintf("%.*f", decimals, value)
+}
+
+// Percent writes a share like 12.5%. It never rounds one to 0% or 100% that is not.
+func Percent(share float64, decimals int) string {
+	least := math.Pow10(-decimals)
+	switch percent := 100 * share; {
+	case math.IsNaN(share) || math.IsInf(share, 0):
+		return Nothing
+	case share == 0 || share == 1:
+		decimals = 0
+	case percent > 0 && percent < least/2:
+		return "<" + Number(least, decimals) + "%"
+	case percent < 100 && percent >= 100-least/2:
+		return ">" + Number(100-least, decimals) + "%"
+	}
+	return Number(100*share, decimals) + "%"
+}
+
+// Count writes "1 plan" or "3 plans".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(float64(n), 0) + " " + noun
+}
+
+// Period writes the days of UTC that [from, to) touches, like "3 Jan to 9 Feb 2026".
+func Period(from, to series.Minute) string {
+	const layout = "2 Jan 2006"
+	first, last := from.Time().Format(layout), max(to-1, from).Time().Format(layout)
+	if first == last {
+		return first
+	}
+	return strings.TrimSuffix(first, " "+strconv.Itoa((to-1).Time().Year())) + " to " + last
+}
+
+// Capital returns text with its first letter in upper case, to begin a sentence or a label.
+func Capital(text string) string {
+	if text == "" || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// Moment writes a minute of UTC like "Mon 5 Jan 14:05".
+func Moment(m series.Minute) string { return m.Time().Format("Mon 2 Jan 15:04") }
+
+// ToneOf returns the tone of a saving, which is bad if it is a loss.
+func ToneOf(saving float64) Tone {
+	switch {
+	case saving >= 0.005:
+		return Good
+	case saving <= -0.005:
+		return Bad
+	default:
+		return Muted
+	}
+}

@@ -1,0 +1,116 @@
+// Package browser shows pages in real Chromium. It stands apart from package testenv so that other
+// tests do not link its driver.
+package browser
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+
+	"tiercast/internal/testenv"
+)
+
+// Page is an HTML file open in a real browser.
+type Page struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// Open shows HTML in headless Chromium until the test ends. The test fails if the page asks for
+// anything beyond itself.
+func Open(t testing.TB, html string) *Page {
+	t.Helper()
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(find(t)),
+		chromedp.DisableGPU,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root otherwise
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-sync", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
+		chromedp.WSURLReadTimeout(time.Minute))
+	path := filepath.Join(t.TempDir(), "page.html")
+	if err := os.WriteFile(path, []byte(html), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeTab)
+
+	var requests sync.Map
+	page := &Page{t, ctx}
+	page.check(chromedp.Listen(ctx, func(event any) {
+		if sent, ok := event.(*network.EventRequestWillBeSent); ok && sent.Request.URL != "file://"+path {
+			requests.Store(sent.Request.URL, true)
+		}
+	}))
+	t.Cleanup(func() {
+		for url := range requests.Range {
+			t.Errorf("the page asked for %s", url)
+		}
+	})
+	page.check(chromedp.Do(ctx, chromedp.EmulateViewport(1200, 800), chromedp.Navigate("file://"+path)))
+	return page
+}
+
+func find(t testing.TB) string {
+	t.Helper()
+	for _, name := range []string{"chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return testenv.Program(t, "chromium")
+}
+
+func (p *Page) check(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatalf("driving the browser: %v", err)
+	}
+}
+
+// Eval returns the value of a JavaScript expression, as a string.
+func (p *Page) Eval(expression string) string {
+	p.t.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	p.check(err)
+	return value
+}
+
+// Text returns the text that a reader can see.
+func (p *Page) Text() string {
+	p.t.Helper()
+	return p.Eval("document.body.innerText")
+}
+
+// Click clicks the first element that a CSS selector matches.
+func (p *Page) Click(selector string) {
+	p.t.Helper()
+	p.check(chromedp.Do(p.ctx, chromedp.Click(chromedp.CSS(selector))))
+}
+
+// Fits reports whether the page needs no scrolling sideways in a window so many pixels wide.
+func (p *Page) Fits(width int) bool {
+	p.t.Helper()
+	p.check(chromedp.Do(p.ctx, chromedp.EmulateViewport(int64(width), 800)))
+	return p.Eval("document.documentElement.scrollWidth <= document.documentElement.clientWidth") == "true"
+}
+
+// Emulate shows the page on a medium, "screen" or "print", in a colour scheme, "light" or "dark".
+func (p *Page) Emulate(medium, scheme string) {
+	p.t.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: medium, Features: features})
+	p.check(err)
+}
