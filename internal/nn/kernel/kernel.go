@@ -4,6 +4,8 @@
 // which is all that other CPUs run.
 package kernel
 
+//go:generate go run -C generate . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
+
 import "math"
 
 // Matrix is a view of numbers in which element (i, j) is Data[i*Row+j*Col].
