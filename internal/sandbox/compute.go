@@ -1,0 +1,93 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/series"
+)
+
+var (
+	vms       = provider{"Microsoft.Compute/virtualMachines", computeMetrics, vmSettings, describeVM, requestedVMSize}
+	scaleSets = provider{"Microsoft.Compute/virtualMachineScaleSets", computeMetrics, scaleSetSettings, describeScaleSet, requestedScaleSetSize}
+)
+
+const vmSize = "properties.hardwareProfile.vmSize"
+
+func etag(v view) string { return fmt.Sprintf(`"%d"`, v.changes) }
+
+func osType(r *machine) string {
+	return map[catalog.OS]string{catalog.Linux: "Linux", catalog.Windows: "Windows"}[r.OS]
+}
+
+func vmSettings(r *machine) map[string]any {
+	return object{"properties.storageProfile.osDisk.osType": osType(r), "properties.diagnosticsProfile.bootDiagnostics.enabled": true}
+}
+
+// describeVM gives the size last requested, even when that resize failed.
+func describeVM(r *machine, v view) map[string]any {
+	state := provisioningState(r, v, "Updating")
+	fields := object{"location": r.Region, "etag": etag(v), vmSize: r.latest().requested.SKU, "properties.provisioningState": state}
+	if v.instanceView {
+		power := "PowerState/running"
+		if r.Deallocated {
+			power = "PowerState/deallocated"
+		}
+		fields["properties.instanceView.statuses"] = []object{{"code": "ProvisioningState/" + strings.ToLower(state)}, {"code": power}}
+	}
+	return fields
+}
+
+func requestedVMSize(r *machine, body *document) (catalog.Option, *reply) {
+	sku, _ := lookUp(body.fields, vmSize).(string)
+	to, listed := r.listedSize(cmp.Or(sku, r.latest().requested.SKU), 1)
+	if !listed {
+		return to, failure(http.StatusBadRequest, "InvalidParameter", "The value %s provided for the VM size is not valid.", sku)
+	}
+	return to, nil
+}
+
+func listVMSizes(_ *call, r *machine) *reply {
+	var sizes []object
+	for i := range r.catalog.Tiers {
+		if t := &r.catalog.Tiers[i]; r.offers(t) {
+			sizes = append(sizes, object{"name": t.SKU, "numberOfCores": int(t.Nominal[series.CPU]), "memoryInMB": int(1024 * t.Nominal[series.Memory])})
+		}
+	}
+	return list(sizes...)
+}
+
+func scaleSetSettings(r *machine) map[string]any {
+	return object{
+		"properties.virtualMachineProfile.storageProfile.osDisk.osType": osType(r),
+		"properties.upgradePolicy.mode":                                 "Manual",
+		"properties.overprovision":                                      false,
+	}
+}
+
+func describeScaleSet(r *machine, v view) map[string]any {
+	size := r.shown(v)
+	fields := object{
+		"location":                     r.Region,
+		"etag":                         etag(v),
+		"sku":                          object{"name": size.SKU, "tier": "Standard", "capacity": size.Instances},
+		"properties.orchestrationMode": "Uniform",
+		"properties.provisioningState": provisioningState(r, v, "Updating"),
+	}
+	if r.ZoneRedundant {
+		fields["zones"] = []string{"1", "2", "3"}
+	}
+	return fields
+}
+
+func requestedScaleSetSize(r *machine, body *document) (catalog.Option, *reply) {
+	now := r.latest().serves
+	to, listed := r.listedSize(cmp.Or(body.SKU.Name, now.SKU), cmp.Or(body.SKU.Capacity, now.Instances))
+	if !listed || to.Instances < 1 || to.Instances > to.Tier.MaxInstances {
+		return to, failure(http.StatusBadRequest, "InvalidParameter", "The SKU %+v is not valid for this scale set.", body.SKU)
+	}
+	return to, nil
+}

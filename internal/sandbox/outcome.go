@@ -1,0 +1,74 @@
+package sandbox
+
+import (
+	"slices"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+// Outcome is what truly happened to a resource over a span, which its metrics cannot show: they stop
+// rising at capacity.
+type Outcome struct {
+	// Bill is what it cost, and FixedBill what its first size would have cost throughout.
+	Bill, FixedBill float64
+	// Measured counts the minutes with a known demand, and Short those in which it exceeded capacity.
+	Measured int
+	Short    [series.Dimensions]int
+}
+
+// ServiceLevel returns the share of minutes in which a dimension held the demand.
+func (o Outcome) ServiceLevel(d series.Dimension) float64 {
+	return 1 - float64(o.Short[d])/float64(max(o.Measured, 1))
+}
+
+// Outcome scores the minutes in [from, to). While a resize is under way, the dearer size is billed.
+func (az *Azure) Outcome(id resource.ID, from, to series.Minute) Outcome {
+	az.mu.RLock()
+	defer az.mu.RUnlock()
+	r := az.find(id)
+	billing := r.Kind.Traits().Billing
+	outcome := Outcome{FixedBill: billing.Cost(r.changes[0].serves.Price, from, to)}
+	var meter catalog.Meter
+	next := 0
+	for m := from; m < min(to, r.deleted); m++ {
+		for next < len(r.changes) && r.changes[next].done <= m {
+			next++
+		}
+		price := r.serving(m).serves.Price
+		if next < len(r.changes) && r.changes[next].ordered <= m {
+			price = max(price, r.changes[next].serves.Price)
+		}
+		outcome.Bill += meter.Charge(billing, m, price)
+		if s, ok := az.stateAt(r, m); ok {
+			outcome.count(&s)
+		}
+	}
+	return outcome
+}
+
+func (o *Outcome) count(s *state) {
+	o.Measured++
+	for d := range series.Dimensions {
+		if s.pressure(d) > 1 {
+			o.Short[d]++
+		}
+	}
+}
+
+// ResponseTimes returns the mean response time of one of a plan's apps, in seconds, over [from, to).
+func (az *Azure) ResponseTimes(plan resource.ID, app string, from, to series.Minute) series.Series {
+	az.mu.RLock()
+	defer az.mu.RUnlock()
+	r := az.find(plan)
+	e := &r.emitters[slices.IndexFunc(r.emitters, func(e emitter) bool { return e.app != nil && e.app.Name == app })]
+	var times series.Series
+	var s sample
+	for m := from; m < to; m++ {
+		if az.sampleAt(e, m, &s) {
+			times.Set(m, s.signals[series.ResponseTime])
+		}
+	}
+	return times
+}

@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/series"
+)
+
+var databases = provider{"Microsoft.Sql/servers/databases", databaseMetrics, databaseSettings, describeDatabase, requestedDatabaseSize}
+
+const maxSize = "properties.maxSizeBytes"
+
+func (r *machine) isDatabase() bool { return r.Kind == catalog.SQLDTU || r.Kind == catalog.SQLVCore }
+
+// server names a database's logical server, of which each group has one.
+func (r *machine) server() string { return "sql-" + strings.ToLower(r.Group) }
+
+func (r *machine) serverID() string { return r.inGroup("Microsoft.Sql/servers/" + r.server()) }
+
+// copiesData reports whether a resize moves the database to other storage, which takes longer.
+func copiesData(from, to *catalog.Tier) bool {
+	small := func(t *catalog.Tier) bool { return slices.Contains([]string{"Basic", "S0", "S1"}, t.SKU) }
+	return from.CopiesData || to.CopiesData || small(from) != small(to)
+}
+
+func databaseSettings(r *machine) map[string]any {
+	return object{
+		maxSize:                    max(min(250, r.latest().serves.Tier.DataGiB), math.Ceil(r.DataGiB)) * gib,
+		"properties.zoneRedundant": r.ZoneRedundant,
+		"properties.licenseType":   "LicenseIncluded",
+		"properties.readScale":     "Disabled",
+	}
+}
+
+// databaseSKU describes a tier as Azure does: a DTU size shows only its edition and its DTUs.
+func databaseSKU(t *catalog.Tier) object {
+	cut := strings.LastIndexByte(t.SKU, '_')
+	switch {
+	case cut >= 0:
+		cores, _ := strconv.Atoi(t.SKU[cut+1:]) // zero for a name that ends otherwise
+		tier := map[string]string{"GP": "GeneralPurpose", "BC": "BusinessCritical", "HS": "Hyperscale"}[t.SKU[:2]]
+		return object{"name": t.SKU[:cut], "tier": tier, "family": "Gen5", "capacity": cores}
+	case t.Edition == "":
+		return object{"name": t.SKU, "tier": "Standard", "capacity": 0}
+	default:
+		return object{"name": t.Edition, "tier": t.Edition, "capacity": int(math.Round(100 * t.Nominal[series.CPU]))}
+	}
+}
+
+func describeDatabase(r *machine, v view) map[string]any {
+	current, status := r.latest().serves, "Online"
+	if v.busy {
+		current, status = r.changes[len(r.changes)-2].serves, "Scaling"
+	}
+	fields := object{
+		"location":                               r.Region,
+		"kind":                                   map[catalog.Kind]string{catalog.SQLDTU: "v12.0,user", catalog.SQLVCore: "v12.0,user,vcore"}[r.Kind],
+		"sku":                                    databaseSKU(current.Tier),
+		"properties.status":                      status,
+		"properties.currentSku":                  databaseSKU(current.Tier),
+		"properties.currentServiceObjectiveName": current.SKU,
+		"properties.requestedServiceObjectiveName": r.shown(v).SKU,
+	}
+	if current.SKU == "ElasticPool" {
+		fields["properties.elasticPoolId"] = r.serverID() + "/elasticPools/pool"
+	}
+	return fields
+}
+
+func requestedDatabaseSize(r *machine, body *document) (catalog.Option, *reply) {
+	sku := body.SKU
+	to, listed := r.latest().serves, sku.Name == ""
+	for i := range r.catalog.Tiers {
+		t := &r.catalog.Tiers[i]
+		shown := databaseSKU(t)
+		named := strings.EqualFold(t.SKU, sku.Name) && (sku.Capacity == 0 || sku.Capacity == shown["capacity"])
+		if (named || shown["name"] == sku.Name && shown["capacity"] == sku.Capacity) && (sku.Tier == "" || sku.Tier == shown["tier"]) {
+			to, listed = t.Times(1), true
+		}
+	}
+	limit, given := lookUp(body.fields, maxSize).(float64)
+	if !given {
+		limit, _ = r.settings[maxSize].(float64)
+	}
+	switch {
+	case !listed:
+		return catalog.Option{}, failure(http.StatusBadRequest, "InvalidSku", "The SKU %+v is not valid.", sku)
+	case r.DataGiB*gib > limit:
+		return to, failure(http.StatusBadRequest, "CurrentDatabaseSizeExceedsMaxSize", "The maximum size is smaller than the database's current size.")
+	case limit > to.Tier.DataGiB*gib:
+		return to, failure(http.StatusBadRequest, "InvalidMaxSizeTierCombination", "The service objective '%s' does not support the database max size '%.0f'.", to.SKU, limit)
+	default:
+		return to, nil
+	}
+}
+
+func (az *Azure) listServers(c *call) *reply {
+	var servers []*machine
+	seen := map[string]bool{}
+	for _, r := range az.within(c, (*machine).isDatabase) {
+		if !seen[r.server()] {
+			seen[r.server()], servers = true, append(servers, r)
+		}
+	}
+	return page(c, servers, az.config.PageSize, func(r *machine) json.RawMessage {
+		return encode(object{"id": r.serverID(), "name": r.server(), "type": "Microsoft.Sql/servers", "location": r.Region, "properties.state": "Ready"})
+	})
+}
+
+// listDatabases begins with the master database, which every server has.
+func (az *Azure) listDatabases(c *call) *reply {
+	found := az.within(c, (*machine).isDatabase)
+	if len(found) == 0 {
+		return notFound(c)
+	}
+	return page(c, slices.Insert(found[:len(found):len(found)], 0, nil), az.config.PageSize, func(r *machine) json.RawMessage {
+		if r != nil {
+			return r.render(az.viewOf(r))
+		}
+		return encode(object{
+			"id": found[0].parent() + "/master", "name": "master", "location": found[0].Region, "kind": "v12.0,system",
+			"sku": object{"name": "System", "tier": "System", "capacity": 0}, "managedBy": found[0].serverID(),
+			"properties.status": "Online", "properties.currentServiceObjectiveName": "System0",
+		})
+	})
+}
+
+func listReplicationLinks(_ *call, r *machine) *reply {
+	if !r.Replicated {
+		return list()
+	}
+	return list(object{"id": r.spelling + "/replicationLinks/1", "properties": object{
+		"partnerServer": fmt.Sprintf("%s-standby", r.server()), "partnerDatabase": r.Name,
+		"role": "Primary", "partnerRole": "Secondary", "linkType": "GEO", "replicationState": "CATCH_UP",
+	}})
+}
