@@ -22,6 +22,8 @@ type Change struct {
 	At   series.Minute `json:"at"`
 	Size Size          `json:"size"`
 	By   Author        `json:"by,omitempty"`
+	// Ordered is when Tiercast asked for it.
+	Ordered series.Minute `json:"ordered,omitzero"`
 }
 
 // Timeline is the sizes that a resource has had, oldest first. It is never empty.

@@ -49,6 +49,25 @@ func NewState(now series.Minute, size catalog.Size) *State {
 // Size returns the size that serves now.
 func (s *State) Size() catalog.Size { return s.Sizes.Latest().Size }
 
+// Price returns the hourly price that applies to a minute. While a resize is under way, that is
+// the dearer of the two sizes. A size that the catalogue lacks has no price.
+func (s *State) Price(c *catalog.Catalog, m series.Minute) float64 {
+	price := func(size catalog.Size) float64 {
+		option, _ := c.Find(size)
+		return option.Price
+	}
+	serving := price(s.Sizes.At(m))
+	if s.Pending != nil && m >= s.Pending.At {
+		return max(serving, price(s.Pending.To))
+	}
+	for _, to := range s.Sizes.Since(m) {
+		if to.Ordered != 0 && m >= to.Ordered {
+			return max(serving, price(to.Size))
+		}
+	}
+	return serving
+}
+
 // Order notes that a resize has begun.
 func (s *State) Order(now series.Minute, to catalog.Size) { s.Pending = &Order{now, to} }
 
@@ -62,7 +81,7 @@ func (s *State) Finish(at series.Minute) {
 		}
 		s.RestartMinutes = took
 	}
-	s.Sizes, s.Pending = s.Sizes.Add(catalog.Change{At: at, Size: s.Pending.To, By: catalog.Tiercast}), nil
+	s.Sizes, s.Pending = s.Sizes.Add(catalog.Change{Ordered: s.Pending.At, At: at, Size: s.Pending.To, By: catalog.Tiercast}), nil
 }
 
 // Refuse notes that the ordered resize did not happen, and what not to try again soon.

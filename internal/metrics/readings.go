@@ -47,6 +47,12 @@ func (r Readings) Add(key Key, m series.Minute, value float64) {
 	}
 }
 
+// Reported reports whether a resource has a reading of its load from a minute on.
+func (r Readings) Reported(of resource.Resource, since series.Minute) bool {
+	last, ok := r.Of(of.ID, Of(of.Kind)[0].Name).Last()
+	return ok && last >= since
+}
+
 // Of returns one metric, which is empty if it was never reported.
 func (r Readings) Of(id resource.ID, metric string) series.Series {
 	if s := r[Key{id, metric}]; s != nil {

@@ -38,6 +38,21 @@ func (c Command) Pauses(now series.Minute) bool {
 	return (c.Verb == Pause || c.Verb == Restore) && (c.Until == 0 || now < c.Until)
 }
 
+// Describe says why a resource is paused, to end a sentence.
+func (c Command) Describe() string {
+	text := "an operator paused it"
+	if c.Verb == Restore {
+		text = "an operator restored and paused it"
+	}
+	if c.Until != 0 {
+		text += " until " + c.Until.String()
+	}
+	if c.Note != "" {
+		text += " (" + c.Note + ")"
+	}
+	return text
+}
+
 // Control holds the operators' commands, oldest first. Only they write it, and they need no lease,
 // so it works whether the function app is busy, stuck or dead.
 type Control struct {

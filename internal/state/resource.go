@@ -14,7 +14,9 @@ type Resource struct {
 	resource.Resource `json:"resource"` // as last listed
 	Mode              settings.Mode     `json:"mode"`
 	Class             settings.Class    `json:"class"`
-	Since             series.Minute     `json:"since"`
+	// It was first seen at Since, with the size Found.
+	Since series.Minute `json:"since"`
+	Found catalog.Size  `json:"found"`
 	// Gone is when it was deleted or ceased to be selected. It is remembered in case it comes back.
 	Gone series.Minute `json:"gone,omitzero"`
 

@@ -42,7 +42,7 @@ func (r *Roster) Refresh(ctx context.Context, s store.Store) error {
 	for _, checkpoint := range checkpoints {
 		for _, known := range checkpoint.Resources {
 			// Not a whole day, so that Seat finds the roster changed and stores it.
-			r.Value[known.ID] = Seat{checkpoint.Shard, checkpoint.Tick.Floor(series.Day) - 1}
+			r.Value[known.ID] = Seat{checkpoint.Number, checkpoint.Tick.Floor(series.Day) - 1}
 		}
 	}
 	return nil

@@ -24,8 +24,8 @@ func shardName(shard int) string { return fmt.Sprintf("shard-%03d", shard) }
 
 // Checkpoint is a shard's state after a tick.
 type Checkpoint struct {
-	Shard int           `json:"shard"`
-	Tick  series.Minute `json:"tick"`
+	Number int           `json:"shard"`
+	Tick   series.Minute `json:"tick"`
 	// Read is the last tick whose metrics arrived whole. The archive has all before Archived.
 	Read     series.Minute `json:"read"`
 	Archived series.Minute `json:"archived"`
@@ -50,27 +50,27 @@ type Shard struct {
 }
 
 // NewShard returns a shard that has yet to be opened.
-func NewShard(number int) *Shard { return &Shard{Checkpoint: Checkpoint{Shard: number}} }
+func NewShard(number int) *Shard { return &Shard{Checkpoint: Checkpoint{Number: number}} }
 
 // Lease takes the right to open and save the shard.
 func (sh *Shard) Lease(ctx context.Context, s store.Store) (release func(context.Context) error, err error) {
-	return s.Lease(ctx, leasePrefix+shardName(sh.Shard))
+	return s.Lease(ctx, leasePrefix+shardName(sh.Number))
 }
 
 // Open brings the shard up to date with storage, and completes the journal of the tick before.
 // After an error the shard is as it was.
 func (sh *Shard) Open(ctx context.Context, s store.Store) error {
 	stored := Stored[Checkpoint]{Version: sh.version}
-	changed, err := stored.refresh(ctx, s, checkpointPrefix+shardName(sh.Shard)+".json")
+	changed, err := stored.refresh(ctx, s, checkpointPrefix+shardName(sh.Number)+".json")
 	if errors.Is(err, ErrDamaged) || err == nil && stored.Version == store.Absent {
-		err = stored.recover(ctx, s, backupPrefix+shardName(sh.Shard)+".json", err)
+		err = stored.recover(ctx, s, backupPrefix+shardName(sh.Number)+".json", err)
 		stored.Value.Outbox = journal.Batch{} // long since appended
 	}
 	if err != nil {
 		return err
 	}
 	if changed {
-		stored.Value.Shard = sh.Shard
+		stored.Value.Number = sh.Number
 		if err := sh.loadHistories(ctx, s, &stored.Value); err != nil {
 			return err
 		}
@@ -106,14 +106,14 @@ func (sh *Shard) loadHistories(ctx context.Context, s store.Store, next *Checkpo
 		}
 	}
 	if len(histories) > 0 && from < next.Archived {
-		if err := histories.load(ctx, s, next.Shard, from, next.Archived, next.Tick-series.SignalsKept); err != nil {
+		if err := histories.load(ctx, s, next.Number, from, next.Archived, next.Tick-series.SignalsKept); err != nil {
 			return err
 		}
 	}
 	for _, r := range next.Resources {
 		var recent series.History
 		if err := recent.Decode(r.Recent); err != nil {
-			return fmt.Errorf("%s of %s: %w", shardName(next.Shard), r.ID.Name(), err)
+			return fmt.Errorf("%s of %s: %w", shardName(next.Number), r.ID.Name(), err)
 		}
 		r.History.Merge(&recent)
 	}
@@ -123,7 +123,7 @@ func (sh *Shard) loadHistories(ctx context.Context, s store.Store, next *Checkpo
 // Record stores the shard together with a tick's records, which makes their resizes intended. It
 // fails if anyone else has saved the shard since it was opened.
 func (sh *Shard) Record(ctx context.Context, s store.Store, now series.Minute, records []journal.Record) (err error) {
-	if sh.Outbox, err = sh.Outbox.Next(now, sh.Shard, records); err != nil {
+	if sh.Outbox, err = sh.Outbox.Next(now, sh.Number, records); err != nil {
 		return err
 	}
 	sh.logged = false
@@ -144,17 +144,25 @@ func (sh *Shard) Save(ctx context.Context, s store.Store) (err error) {
 	for _, r := range sh.Resources {
 		r.Recent = r.History.Between(sh.Archived, math.MaxInt64).Encode()
 	}
-	sh.version, err = write(ctx, s, checkpointPrefix+shardName(sh.Shard)+".json", &sh.Checkpoint, sh.version)
+	sh.version, err = write(ctx, s, checkpointPrefix+shardName(sh.Number)+".json", &sh.Checkpoint, sh.version)
 	return err
 }
 
-// Discard forgets changes that were not saved, so that the next Open reads storage afresh.
-func (sh *Shard) Discard() { *sh = *NewShard(sh.Shard) }
+// Rewind brings back to now whatever a clock that has since jumped back left in the future.
+func (sh *Shard) Rewind(now series.Minute) {
+	sh.Tick, sh.Read, sh.Archived, sh.BackfillAt = now-1, min(sh.Read, now), min(sh.Archived, now), 0
+	for _, r := range sh.Resources {
+		r.Confirmed, r.Surveyed, r.Inspected = min(r.Confirmed, now), min(r.Surveyed, now), min(r.Inspected, now)
+		r.Account.Scored = min(r.Account.Scored, now) // but not Billed: no minute is billed twice
+		r.Actual.Rewind(now)
+		r.Deciding().Rewind(now)
+	}
+}
 
 // Archive moves settled minutes from the checkpoint to the archive about once an hour, at another
 // minute for each shard.
 func (sh *Shard) Archive(ctx context.Context, s store.Store, now series.Minute) error {
-	stagger := series.Minute(7*sh.Shard) % series.Hour
+	stagger := series.Minute(7*sh.Number) % series.Hour
 	settled := (now - series.Hour - stagger).Floor(series.Hour) + stagger
 	if settled <= sh.Archived {
 		return nil
@@ -163,7 +171,7 @@ func (sh *Shard) Archive(ctx context.Context, s store.Store, now series.Minute) 
 	for _, r := range sh.Resources {
 		histories[r.ID] = r.History
 	}
-	if err := histories.Archive(ctx, s, sh.Shard, max(sh.Archived, now-forecast.Lookback), settled); err != nil {
+	if err := histories.Archive(ctx, s, sh.Number, max(sh.Archived, now-forecast.Lookback), settled); err != nil {
 		return err
 	}
 	sh.Archived = settled
@@ -175,7 +183,7 @@ func (sh *Shard) Archive(ctx context.Context, s store.Store, now series.Minute) 
 
 // Backup keeps a copy of the shard as just saved, from which Open recovers a lost checkpoint.
 func (sh *Shard) Backup(ctx context.Context, s store.Store) error {
-	_, err := write(ctx, s, backupPrefix+shardName(sh.Shard)+".json", &sh.Checkpoint, store.AnyVersion)
+	_, err := write(ctx, s, backupPrefix+shardName(sh.Number)+".json", &sh.Checkpoint, store.AnyVersion)
 	return err
 }
 

@@ -63,14 +63,15 @@ type Incident struct {
 
 // Account is the running tally behind a resource's roll-ups.
 type Account struct {
-	// Days are the roll-ups that may still change, oldest first.
+	// Days are the roll-ups that may still change.
 	Days []Usage `json:"days,omitempty"`
 	// Billed and Scored are the first minutes not yet counted in the bill and in the service level.
 	Billed series.Minute `json:"billed"`
 	Scored series.Minute `json:"scored"`
 	// Bill and Baseline meter the two sides of Totals.
-	Bill     catalog.Meter `json:"bill"`
-	Baseline catalog.Meter `json:"baseline"`
+	Bill       catalog.Meter `json:"bill"`
+	Baseline   catalog.Meter `json:"baseline"`
+	InIncident bool          `json:"in_incident,omitempty"`
 	// Predictions wait for the readings that will score them.
 	Predictions []Prediction `json:"predictions,omitempty"`
 }
@@ -129,16 +130,34 @@ func ReadUsage(ctx context.Context, s store.Store, from, to series.Minute) ([]Us
 	return append(all, open...), nil
 }
 
-// WriteUsage adds finished roll-ups of one day to a shard's, in place of any for the same resources.
-func WriteUsage(ctx context.Context, s store.Store, shard int, day []Usage) error {
-	name := dayFolder(usagePrefix, day[0].Day) + shardName(shard) + ".json"
-	stored, _, err := read[[]Usage](ctx, s, name)
-	if err != nil && !errors.Is(err, ErrDamaged) {
-		return err
+// CloseDays moves the roll-ups that can no longer change from the checkpoint to blobs of their own.
+func (sh *Shard) CloseDays(ctx context.Context, s store.Store, now series.Minute) error {
+	// Readings settle, and an incident ends, within three hours.
+	closed := func(u Usage) bool { return u.Day+series.Day+3*series.Hour <= now }
+	days := map[series.Minute][]Usage{}
+	for _, r := range sh.Resources {
+		for _, u := range r.Account.Days {
+			if closed(u) {
+				days[u.Day] = append(days[u.Day], u)
+			}
+		}
 	}
-	stored = slices.DeleteFunc(stored, func(old Usage) bool {
-		return slices.ContainsFunc(day, func(u Usage) bool { return u.Resource == old.Resource })
-	})
-	_, err = write(ctx, s, name, append(stored, day...), store.AnyVersion)
-	return err
+	for day, usage := range days {
+		name := dayFolder(usagePrefix, day) + shardName(sh.Number) + ".json"
+		stored, _, err := read[[]Usage](ctx, s, name)
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		// What a day was first closed with stands, should a clock jump or a crash bring it up again.
+		usage = slices.DeleteFunc(usage, func(u Usage) bool {
+			return slices.ContainsFunc(stored, func(old Usage) bool { return old.Resource == u.Resource })
+		})
+		if _, err := write(ctx, s, name, append(stored, usage...), store.AnyVersion); err != nil {
+			return err
+		}
+	}
+	for _, r := range sh.Resources {
+		r.Account.Days = slices.DeleteFunc(r.Account.Days, closed)
+	}
+	return nil
 }

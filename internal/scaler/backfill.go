@@ -1,0 +1,74 @@
+package scaler
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/forecast"
+	"tiercast/internal/metrics"
+	"tiercast/internal/series"
+	"tiercast/internal/state"
+)
+
+const (
+	// backfillSpan is how much of a new resource's past is fetched for forecasting and training.
+	backfillSpan = 28 * series.Day
+	// backfillBudget is how much one tick fetches, in resource-minutes: a day of a full shard.
+	backfillBudget = state.ShardSize * series.Day
+)
+
+// backfill extends some new resources' histories into the time before they were first seen. Those
+// with the least go first. Their tier is assumed to have been the one that they were found with.
+func (t *tick) backfill(ctx context.Context, shards []*shard) {
+	sh, items := t.neediest(shards)
+	source := cmp.Or(t.MetricsAPI, t.Workspace)
+	if sh == nil || source == nil {
+		return
+	}
+	to := items[0].Filled
+	from := max(to-backfillBudget/series.Minute(len(items)), items[0].Since-backfillSpan)
+	request := metrics.Request{Resources: resourcesOf(items), From: from, To: to, LoadOnly: true, CountInstances: true}
+	readings, err := source.Read(ctx, request)
+	if err != nil && t.MetricsAPI != nil && t.Workspace != nil {
+		readings, err = t.Workspace.Read(ctx, request)
+	}
+	past := state.Histories{}
+	if err == nil {
+		for _, it := range items {
+			found, _ := it.subject.Catalog.Find(it.Found) // a size that is not known yields no readings
+			past[it.ID] = &series.History{}
+			readings.Apply(past[it.ID], it.Resource.Resource, func(series.Minute) catalog.Option { return found }, to)
+		}
+		err = past.Archive(ctx, t.Store, sh.Number, from, to)
+	}
+	if err != nil {
+		sh.BackfillAt = t.now + 10
+		t.fail(fmt.Errorf("reading the history of new resources: %w", err))
+		return
+	}
+	for _, it := range items {
+		it.History.Merge(past[it.ID].Between(t.now-forecast.Lookback, to))
+		it.Filled = from
+	}
+	if to > t.now-forecast.Lookback {
+		sh.Backfills++
+	}
+}
+
+// neediest returns the resources of one shard whose histories reach back least far, if any is short.
+func (t *tick) neediest(shards []*shard) (neediest *shard, items []*item) {
+	for _, sh := range shards {
+		for _, it := range sh.items {
+			switch {
+			case t.now < sh.BackfillAt || it.Unscalable != "" || it.Filled <= it.Since-backfillSpan:
+			case neediest == nil || it.Filled > items[0].Filled:
+				neediest, items = sh, []*item{it}
+			case neediest == sh && it.Filled == items[0].Filled:
+				items = append(items, it)
+			}
+		}
+	}
+	return neediest, items
+}

@@ -1,0 +1,229 @@
+package scaler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"tiercast/internal/decide"
+	"tiercast/internal/journal"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/state"
+	"tiercast/internal/store"
+)
+
+// How many calls run at once: Log Analytics serves five queries at a time, and ARM ten writes a second.
+const (
+	parallelShards = 4
+	parallelCalls  = 8
+)
+
+// tick is one run of the loop.
+type tick struct {
+	*Scaler
+	now  series.Minute
+	work state.Work
+	// only, if set, names the resources to decide for. partial is set for one part of a fleet.
+	only               map[resource.ID]bool
+	partial, restoring bool
+
+	control state.Control
+	// unheard is set when the operators' commands could not be read, so any of them may be a pause.
+	unheard bool
+	tallies map[int]state.Tally
+
+	results  sync.Mutex // guards what follows
+	summary  Summary
+	problems []error
+}
+
+// shard is a leased, open shard within a tick.
+type shard struct {
+	*state.Shard
+	items   []*item
+	release func(context.Context) error
+	// dirty is set while it differs from storage.
+	dirty bool
+}
+
+// item is one resource within a tick.
+type item struct {
+	*state.Resource
+	subject  decide.Subject
+	input    decide.Input
+	decision decide.Decision
+	// unlisted is set when this tick's listing could not say what size it has.
+	unlisted bool
+}
+
+func (s *Scaler) newTick(now time.Time) *tick {
+	minute := series.MinuteOf(now)
+	return &tick{Scaler: s, now: minute, work: state.Work{Time: minute}, summary: Summary{Time: minute.Time()}}
+}
+
+// run takes the tick's shards through the loop.
+func (t *tick) run(ctx context.Context) {
+	shards := t.open(ctx)
+	defer t.close(ctx, shards)
+	if len(shards) == 0 {
+		t.tally(ctx, nil)
+		return
+	}
+	each(shards, parallelShards, t.enrol)
+	var items []*item
+	for _, sh := range shards {
+		items = append(items, sh.items...)
+	}
+	t.survey(ctx, items)
+	t.track(ctx, items)
+	if !t.restoring {
+		t.read(ctx, shards)
+		t.fail(t.Models.Refresh(ctx))
+	}
+	if err := t.control.Refresh(ctx, t.Store); err != nil {
+		t.unheard = true
+		t.fail(err)
+	}
+	each(shards, parallelShards, func(sh *shard) {
+		for _, it := range sh.items {
+			t.prepare(ctx, it)
+			it.decision = decide.Propose(&it.subject, it.Deciding(), it.input)
+			sh.Spent += t.account(it)
+		}
+	})
+	t.admit(ctx, shards, items)
+	each(shards, parallelShards, func(sh *shard) {
+		if err := t.act(ctx, sh); err != nil {
+			t.fail(fmt.Errorf("shard %d: %w", sh.Number, err))
+		}
+	})
+}
+
+// open leases and opens the shards that are due.
+func (t *tick) open(ctx context.Context) []*shard {
+	numbers := slices.Sorted(maps.Keys(t.work.Shards))
+	shards := make([]*shard, len(numbers))
+	each(numbers, parallelShards, func(number int) {
+		sh := &shard{Shard: t.take(number)}
+		var err error
+		if sh.release, err = sh.Lease(ctx, t.Store); err != nil {
+			t.keep(sh.Shard)
+		} else if err = sh.Open(ctx, t.Store); err != nil || !t.due(sh) {
+			t.close(ctx, []*shard{sh})
+		} else {
+			i, _ := slices.BinarySearch(numbers, number)
+			shards[i], sh.dirty = sh, true
+		}
+		// Another tick on a shard is no fault, except to an operator who waits for a restore.
+		if err != nil && (t.restoring || !errors.Is(err, store.ErrLeased)) {
+			t.fail(fmt.Errorf("shard %d: %w", number, err))
+		}
+	})
+	return slices.DeleteFunc(shards, func(sh *shard) bool { return sh == nil })
+}
+
+// due reports whether a shard needs this tick. One that is a little ahead has had it, from an
+// instance that was quicker or whose clock is; one that is far ahead has seen the clock jump.
+func (t *tick) due(sh *shard) bool {
+	const skew = 2
+	if t.now < sh.Tick-skew && !t.restoring {
+		sh.Rewind(t.now)
+	}
+	return t.now > sh.Tick || t.only != nil && (t.now == sh.Tick || t.restoring)
+}
+
+func (t *tick) close(ctx context.Context, shards []*shard) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	each(shards, parallelCalls, func(sh *shard) {
+		if !sh.dirty {
+			t.keep(sh.Shard)
+		}
+		_ = sh.release(ctx) // a lease that is not released runs out
+	})
+}
+
+// prepare gathers a resource's input: what the operators want, and the forecast.
+func (t *tick) prepare(ctx context.Context, it *item) {
+	it.input.Now, it.input.History, it.subject.Resource = t.now, it.History, it.Resource.Resource
+	if it.Surveyed == 0 && it.subject.Traits.ScalesCount {
+		it.subject.Resource.CountFixed = "it is not known whether an Azure autoscale setting owns the count"
+	}
+	t.obey(it)
+	it.Actual.MarkStartUps(it.History, it.subject.Traits.StartUp)
+	if t.restoring || it.Unscalable != "" || it.Deciding().Pending != nil {
+		return
+	}
+	var err error
+	if it.input.Forecast, err = t.Models.Forecast(ctx, it.ID, it.History); err != nil {
+		t.fail(fmt.Errorf("forecasting %s: %w", it.ID.Name(), err))
+	}
+	if it.input.Forecast == nil {
+		it.doubt("it has no forecast yet")
+	}
+}
+
+// doubt keeps a resource from shrinking in this tick.
+func (it *item) doubt(why string) {
+	if it.input.Doubt == "" {
+		it.input.Doubt = why
+	}
+}
+
+// happened notes an event for the resource's next record, and alerts if that is called for.
+func (t *tick) happened(it *item, event journal.Event) {
+	it.Events = append(it.Events, event)
+	t.alert(it, event)
+}
+
+func (t *tick) alert(it *item, event journal.Event) {
+	if slices.Contains(journal.Alarming(), event.Kind) {
+		t.results.Lock()
+		defer t.results.Unlock()
+		t.summary.Alerts = append(t.summary.Alerts, Alert{it.ID, event})
+	}
+}
+
+// fail notes a problem, if there is one, and lets the tick go on.
+func (t *tick) fail(err error) {
+	if err != nil {
+		t.results.Lock()
+		defer t.results.Unlock()
+		t.problems = append(t.problems, err)
+	}
+}
+
+func (t *tick) result() (Summary, error) {
+	switch len(t.problems) {
+	case 0:
+		return t.summary, nil
+	case 1:
+		return t.summary, t.problems[0]
+	default:
+		return t.summary, fmt.Errorf("%w (and %d more problems)", t.problems[0], len(t.problems)-1)
+	}
+}
+
+// each calls do for every element, so many at a time.
+func each[T any](elements []T, atOnce int, do func(T)) {
+	if len(elements) == 1 {
+		do(elements[0])
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, element := range elements {
+		group.Go(func() error {
+			do(element)
+			return nil
+		})
+	}
+	_ = group.Wait() // no call returns an error
+}

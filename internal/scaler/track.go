@@ -1,0 +1,188 @@
+package scaler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/journal"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/state"
+)
+
+const (
+	// appears is how many minutes a write that reached Azure may take to show in a listing.
+	appears = 2
+	// Two changes by someone else are a fight if they are further apart than one sitting, and no
+	// further than the runs of a nightly deployment.
+	sitting, fight = 10, 2 * series.Day
+)
+
+// track brings each resource's sizes up to date: it follows our resizes, and notices those of others.
+func (t *tick) track(ctx context.Context, items []*item) {
+	ctx, cancel := context.WithTimeout(ctx, stepTime)
+	defer cancel()
+	var pending []*item
+	for _, it := range items {
+		if s := it.Simulated; s != nil && s.Pending != nil {
+			if done := s.Pending.At + it.subject.ResizeTime(s, it.History); done <= t.now {
+				t.finish(it, s, done)
+			}
+		}
+		switch {
+		case it.Gone != 0:
+			it.Actual.Pending, it.Operation = nil, ""
+		case it.Actual.Pending != nil:
+			pending = append(pending, it)
+		case !it.unlisted:
+			t.compare(it)
+		}
+	}
+	each(pending, parallelCalls, func(it *item) { t.follow(ctx, it) })
+}
+
+// follow asks Azure how the pending resize is going. With nothing to ask, or no answer, the listing
+// tells whether it happened: a write is never sent again to find out.
+func (t *tick) follow(ctx context.Context, it *item) {
+	order := *it.Actual.Pending
+	if it.Operation != "" && t.now < order.At+series.Day {
+		var refusal *resource.Refusal
+		switch done, err := t.Cloud.Follow(ctx, it.Resource.Resource, it.Operation); {
+		case errors.As(err, &refusal):
+			t.refused(it, refusal)
+			it.Phantom = order.To
+			return
+		case err == nil && done:
+			t.served(it)
+			return
+		case err == nil:
+			it.Confirmed = t.now
+			return
+		case t.now < order.At+2*it.subject.ResizeTime(it.Actual, it.History)+appears:
+			t.fail(fmt.Errorf("following the resize of %s: %w", it.ID.Name(), err))
+			return
+		}
+	}
+	switch {
+	case it.unlisted:
+	case it.Busy:
+		it.Confirmed = t.now
+	case it.Size == order.To && it.Size != it.Phantom:
+		t.served(it)
+	case t.now >= order.At+appears:
+		t.refused(it, &resource.Refusal{Cause: resource.Busy, Message: "the write did not take effect"})
+		it.Actual.RetryAt = 0
+		t.compare(it)
+	}
+}
+
+// served notes that our resize has ended.
+func (t *tick) served(it *item) {
+	// After ticks were missed, it most likely ended when it was expected to.
+	expected := it.Actual.Pending.At + it.subject.ResizeTime(it.Actual, it.History)
+	at := min(t.now, max(expected, it.Confirmed+1))
+	t.confirm(it)
+	t.finish(it, it.Actual, at)
+	it.Operation, it.Phantom = "", catalog.Size{}
+	if it.Size != it.Actual.Size() {
+		it.Busy = true // the listing is from before it ended
+	}
+	if it.Simulated != nil {
+		t.simulate(it)
+	}
+}
+
+// refused notes that our resize did not happen.
+func (t *tick) refused(it *item, refusal *resource.Refusal) {
+	text := fmt.Sprintf("The resize from %s to %s failed: %s", it.Actual.Size(), it.Actual.Pending.To, refusal.Message)
+	t.happened(it, journal.Event{Kind: journal.ResizeFailed, Text: text})
+	it.Actual.Refuse(t.now, refusal)
+	it.Operation = ""
+	it.usage(t.now).Live.Failures++
+}
+
+// compare notices a size that is not the one that we left.
+func (t *tick) compare(it *item) {
+	sizes := it.Actual.Sizes
+	latest := sizes.Latest()
+	if it.Size == it.Phantom && it.Size != latest.Size {
+		it.doubt("Azure still shows the size of a resize that failed")
+		it.Confirmed = t.now
+		return
+	}
+	it.Phantom = catalog.Size{}
+	switch {
+	case it.Size == latest.Size:
+		it.Confirmed = t.now
+	case it.Busy: // someone's change is under way, and the old size still serves
+		it.Confirmed = t.now
+	case latest.By == catalog.Tiercast && t.now <= latest.At+appears && it.Size == sizes.At(latest.At-1):
+		it.Busy = true // the listing lags
+	case !latest.Size.Restarts(it.Size) && (it.Autoscaled || it.CountFixed != ""):
+		t.confirm(it)
+		it.Actual.Notice(t.now, it.Size, catalog.Autoscale)
+		if s := it.Simulated; s != nil {
+			s.Notice(t.now, catalog.Size{SKU: s.Size().SKU, Instances: it.Size.Instances}, catalog.Autoscale)
+		}
+	default:
+		t.yield(it)
+	}
+}
+
+// yield respects a change that someone else made, and stops altogether if they keep making them.
+func (t *tick) yield(it *item) {
+	previous := it.Actual.Manual
+	t.happened(it, journal.Event{Kind: journal.ManualChange, Text: fmt.Sprintf("Someone else resized it from %s to %s.", it.Actual.Size(), it.Size)})
+	t.confirm(it)
+	it.Actual.Notice(t.now, it.Size, catalog.Someone)
+	if it.Simulated != nil {
+		if !it.Touched { // it is still theirs alone, so this is the size to measure against
+			it.Actual.Original, it.Actual.Manual = it.Size, 0
+		}
+		t.simulate(it)
+		return
+	}
+	if since := t.now - previous; previous != 0 && since > sitting && since <= fight && !it.PausedItself {
+		it.PausedItself = true
+		t.happened(it, journal.Event{Kind: journal.PausedItself, Text: "Someone else resized it again, so it is paused until tiercast resume."})
+	}
+}
+
+// confirm notes that a change of size has been seen. It took place since the last tick that was sure.
+func (t *tick) confirm(it *item) {
+	if t.now-it.Confirmed > appears {
+		it.Unsure = state.Span{From: it.Confirmed, To: t.now}
+	}
+	it.Confirmed = t.now
+}
+
+// obey turns the operators' commands into a resource's input.
+func (t *tick) obey(it *item) {
+	command := t.control.For(it.ID, t.now)
+	fresh := command.Sequence > it.Obeyed
+	if fresh && command.Verb == state.Resume {
+		it.PausedItself, it.Actual.Manual = false, 0
+	}
+	// A restore stands until it has succeeded, and is then spent: a later change is someone's choice.
+	undone := it.Actual.Size() != it.Actual.Original || it.Actual.Pending != nil
+	if fresh && command.Verb == state.Restore && command.Pauses(t.now) && undone && it.Gone == 0 {
+		it.Simulated = nil
+		it.input.Restore = !it.unlisted && (t.restoring || t.now >= it.Actual.RetryAt)
+	} else {
+		it.Obeyed = max(it.Obeyed, command.Sequence)
+	}
+	switch {
+	case it.unlisted:
+		it.input.Paused = "Azure could not list it"
+	case t.unheard:
+		it.input.Paused = "the operators' commands could not be read, so it may have been paused"
+	case command.Pauses(t.now):
+		it.input.Paused = command.Describe()
+	case it.PausedItself:
+		it.input.Paused = "someone else keeps resizing it, so it is paused until tiercast resume"
+	case t.restoring:
+		it.input.Paused = "its restore has been withdrawn"
+	}
+}
