@@ -89,13 +89,14 @@ func (d Dots) plotters(int) []plot.Plotter {
 	return []plot.Plotter{dots, labels}
 }
 
-// Bars stand on zero. Each begins at its point's X and has most of Width.
+// Bars stand on zero, each centred on its point's X in a place that is Width wide.
 type Bars struct {
 	Name   string
 	Colour Colour
 	Points []Point
 	Width  float64
-	Faint  bool
+	// Narrow bars over Faint ones compare two amounts.
+	Faint, Narrow bool
 }
 
 func (b Bars) key() Key {
@@ -110,8 +111,12 @@ func (b Bars) plotters(int) (bars []plot.Plotter) {
 	if b.Faint {
 		fill = b.Colour.tint()
 	}
+	half := 0.42 * b.Width
+	if b.Narrow {
+		half = 0.26 * b.Width
+	}
 	for _, p := range b.Points {
-		if left, right := p.X, p.X+0.8*b.Width; drawable(p) {
+		if left, right := p.X-half, p.X+half; drawable(p) {
 			bars = append(bars, &plotter.Polygon{XYs: []plotter.XYs{{{X: left}, {X: left, Y: p.Y}, {X: right, Y: p.Y}, {X: right}}}, Color: fill})
 		}
 	}

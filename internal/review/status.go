@@ -1,0 +1,92 @@
+package review
+
+import (
+	"context"
+	"math"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+	"tiercast/internal/state"
+)
+
+// BudgetWindow is the time over which Status measures the error budget.
+const BudgetWindow = 30 * series.Day
+
+// Status is how a deployment stands.
+type Status struct {
+	Customer string        `json:"customer,omitempty"`
+	LastTick series.Minute `json:"last_tick"`
+	// Problems are those of the last tick.
+	Problems  []string         `json:"problems,omitempty"`
+	Resources []ResourceStatus `json:"resources"`
+}
+
+// ResourceStatus is how one resource stands.
+type ResourceStatus struct {
+	Name     string         `json:"name"`
+	ID       resource.ID    `json:"id"`
+	Kind     catalog.Kind   `json:"kind"`
+	Mode     settings.Mode  `json:"mode"`
+	Class    settings.Class `json:"class"`
+	Paused   bool           `json:"paused"`
+	Size     catalog.Size   `json:"size"`
+	Original catalog.Size   `json:"original"`
+	// Simulated is the size that it would have now, in observe mode.
+	Simulated catalog.Size `json:"simulated,omitzero"`
+	// Incident says what is wrong, while an incident is on.
+	Incident string `json:"incident,omitempty"`
+
+	DecidedAt series.Minute   `json:"decided_at"`
+	Decision  decide.Decision `json:"decision"`
+	// BudgetUsed is the share of its error budget that is spent, once anything has been measured.
+	BudgetUsed *float64      `json:"budget_used,omitempty"`
+	Model      string        `json:"model"`
+	Trained    series.Minute `json:"trained,omitzero"`
+}
+
+// Status returns the resources that the deployment looks after now.
+func (d *Deployment) Status(ctx context.Context) (Status, error) {
+	now := d.heartbeat.Time
+	usage, err := state.ReadUsage(ctx, d.store, now-BudgetWindow, now+1)
+	if err != nil {
+		return Status{}, err
+	}
+	tallies := map[resource.ID]Tally{}
+	for _, u := range usage {
+		tally := tallies[u.Resource]
+		tally.add(u)
+		tallies[u.Resource] = tally
+	}
+	status := Status{LastTick: now, Problems: d.heartbeat.Problems, Resources: []ResourceStatus{}}
+	var control state.Control
+	if err := control.Refresh(ctx, d.store); err != nil {
+		status.Problems = append(status.Problems, err.Error())
+	}
+	for _, r := range d.resources {
+		if r.Gone == 0 {
+			s := d.statusOf(r, tallies[r.ID])
+			s.Paused = r.PausedItself || control.For(r.ID, now).Pauses(now)
+			status.Resources = append(status.Resources, s)
+		}
+	}
+	return status, nil
+}
+
+func (d *Deployment) statusOf(r *state.Resource, tally Tally) ResourceStatus {
+	s := ResourceStatus{
+		Name: d.Name(r.ID), ID: r.ID, Kind: r.Kind, Mode: r.Mode, Class: r.Class,
+		Size: r.Actual.Size(), Original: r.Actual.Original, Incident: r.Deciding().Incident.Reason,
+		DecidedAt: r.Last.Time, Decision: r.Last.Decision, Model: r.Last.Model,
+	}
+	totals := tally.Live
+	if r.Simulated != nil {
+		s.Simulated, totals = r.Simulated.Size(), tally.Observed
+	}
+	if used, _ := totals.BudgetUsed(r.Class); !math.IsNaN(used) {
+		s.BudgetUsed = &used
+	}
+	return s
+}
