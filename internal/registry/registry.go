@@ -1,0 +1,112 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"sync"
+
+	"tiercast/internal/forecast"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/store"
+)
+
+// readsPerTick bounds the models that are fetched between two calls of Refresh. A cold instance
+// forecasts with the generalist while the specialists of a large fleet arrive over some minutes.
+const readsPerTick = 32
+
+// Registry forecasts each resource with the best model that it can load. It is safe for concurrent use.
+type Registry struct {
+	store store.Store
+	base  *forecast.Model
+	log   *slog.Logger
+
+	mu       sync.Mutex
+	manifest Manifest
+	version  store.Version
+	reads    int
+	// loaded has the models in memory by blob, and nil for those found damaged.
+	loaded map[string]*forecast.Model
+}
+
+// New returns a registry that has only the base model until it is refreshed.
+func New(s store.Store, base *forecast.Model, log *slog.Logger) *Registry {
+	return &Registry{store: s, base: base, log: log, loaded: map[string]*forecast.Model{}}
+}
+
+// Refresh begins a tick: it reads the manifest if that has changed. After an error the registry
+// goes on with the models that it knew.
+func (r *Registry) Refresh(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reads = 0
+	manifest, version, err := readManifest(ctx, r.store, r.version)
+	if err == nil {
+		r.manifest, r.version = manifest, version
+		standing := map[string]bool{}
+		for _, entry := range manifest.Models {
+			for _, v := range entry.standing() {
+				standing[v.Blob] = true
+			}
+		}
+		maps.DeleteFunc(r.loaded, func(blob string, _ *forecast.Model) bool { return !standing[blob] })
+	}
+	r.choose(ctx, Generalist) // first, since every resource can fall back on it
+	if errors.Is(err, store.ErrUnchanged) {
+		return nil
+	}
+	return err
+}
+
+// Forecast returns a resource's forecast, or nil if its history is too short.
+func (r *Registry) Forecast(ctx context.Context, id resource.ID, h *series.History) (*forecast.Forecast, error) {
+	r.mu.Lock()
+	own, shared := r.choose(ctx, id), r.choose(ctx, Generalist)
+	r.mu.Unlock()
+	for _, model := range []*forecast.Model{own, shared} {
+		if model == nil {
+			continue
+		}
+		f, err := model.Forecast(h)
+		if err == nil {
+			return f, nil
+		}
+		r.log.WarnContext(ctx, "a model failed, so the next best forecasts", "resource", id, "error", err)
+	}
+	return r.base.Forecast(h)
+}
+
+// choose returns the newest sound version of one model that is in memory or can be fetched in this
+// tick, or nil. It frees the versions behind that one.
+func (r *Registry) choose(ctx context.Context, id resource.ID) (chosen *forecast.Model) {
+	for _, version := range r.manifest.Models[id].Versions {
+		switch {
+		case version.Withdrawn:
+		case chosen == nil:
+			chosen = r.load(ctx, version)
+		default:
+			delete(r.loaded, version.Blob)
+		}
+	}
+	return chosen
+}
+
+func (r *Registry) load(ctx context.Context, version Version) *forecast.Model {
+	model, known := r.loaded[version.Blob]
+	if known || r.reads >= readsPerTick {
+		return model
+	}
+	r.reads++
+	model, err := Load(ctx, r.store, version)
+	if err != nil {
+		r.log.WarnContext(ctx, "a model cannot be loaded, so the next best forecasts", "error", err)
+	}
+	if err == nil || errors.Is(err, ErrDamaged) {
+		r.loaded[version.Blob] = model
+	} else {
+		r.reads = readsPerTick // storage is failing: do not spend the tick on it
+	}
+	return model
+}
