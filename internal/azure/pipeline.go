@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/go-json-experiment/json"
 )
 
@@ -91,7 +89,7 @@ func decodingInto(ctx context.Context, reply any) context.Context {
 func (rawBodies) Do(request *policy.Request) (*http.Response, error) {
 	ctx := request.Raw().Context()
 	if document, ok := ctx.Value(requestBodyKey{}).([]byte); ok {
-		if err := request.SetBody(streaming.NopCloser(bytes.NewReader(document)), "application/json"); err != nil {
+		if err := request.SetBody(body(document), "application/json"); err != nil {
 			return nil, err
 		}
 	}
@@ -105,9 +103,9 @@ func (rawBodies) Do(request *policy.Request) (*http.Response, error) {
 
 // decode reads a JSON reply, whose names Azure's services spell in different cases.
 func decode(response *http.Response, reply any) error {
-	body, err := runtime.Payload(response)
+	payload, err := runtime.Payload(response)
 	if err == nil {
-		err = json.Unmarshal(body, reply, json.MatchCaseInsensitiveNames(true))
+		err = json.Unmarshal(payload, reply, json.MatchCaseInsensitiveNames(true))
 	}
 	if err != nil {
 		return fmt.Errorf("the reply is not the JSON expected: %w", err)
