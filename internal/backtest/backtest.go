@@ -40,7 +40,9 @@ type Options struct {
 	From series.Minute
 	// MetricDelay is the time from the end of a row until it can be read.
 	MetricDelay series.Minute
-	Models      Models
+	// FineTune adapts the base model to what each history holds before the replay.
+	FineTune bool
+	Seed     uint64
 	// TradeOff asks for Result.TradeOff, which takes several more replays.
 	TradeOff bool
 	// Progress, if set, is told from any goroutine as cases get done.
@@ -89,7 +91,7 @@ func Run(ctx context.Context, c Case, options Options) (*Result, error) {
 		block.Subject.Resource.Size = fixed.Size // the safe size when metrics stop
 	}
 
-	tested, err := block.prepare(ctx, options.Models)
+	tested, err := block.prepare(ctx, options)
 	if err != nil {
 		return nil, err
 	}

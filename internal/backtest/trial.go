@@ -6,10 +6,12 @@ import (
 	"math"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
 	"tiercast/internal/policy"
 	"tiercast/internal/replay"
-	"tiercast/internal/series"
 	"tiercast/internal/settings"
+	"tiercast/internal/training"
+	"tiercast/models"
 )
 
 // trial is a replay that a backtest varies. Its methods work on copies.
@@ -66,7 +68,7 @@ func (t trial) overrun(score replay.Score) float64 {
 
 // prepare gives the trial the policy that its rules name, with a model if it needs one, and with
 // tuned multipliers if it has no other way to meet a service level.
-func (t trial) prepare(ctx context.Context, models Models) (trial, error) {
+func (t trial) prepare(ctx context.Context, options Options) (trial, error) {
 	p, err := policy.Named(t.Subject.Rules.Policy)
 	if err != nil {
 		return t, err
@@ -77,13 +79,19 @@ func (t trial) prepare(ctx context.Context, models Models) (trial, error) {
 	case policy.Rules:
 		return t.tuned(ctx)
 	case policy.Thesis, policy.Mapper:
-		// The model must not have seen the block on which the multipliers are tuned.
-		if t.Forecaster, err = models.Point(ctx, new(t.validation()).Known()); err != nil {
+		lead := t.MetricDelay + t.Subject.ResizeTime(decide.NewState(t.From, t.Subject.Resource.Size), t.Known())
+		model, err := training.Thesis(ctx, t.Known(), lead, options.Seed)
+		if err != nil {
 			return t, err
 		}
+		t.Forecaster = model.Forecast
 		return t.tuned(ctx)
 	default:
-		t.Forecaster, err = models.Quantile(ctx, t.Known())
+		model, err := models.Base()
+		if err == nil && options.FineTune {
+			model, err = training.FineTune(ctx, model, t.Known(), options.Seed)
+		}
+		t.Forecaster = model.Forecast
 		return t, err
 	}
 }
@@ -146,12 +154,4 @@ func (t trial) tradeOff(ctx context.Context) (outcomes []Outcome, err error) {
 		}
 	}
 	return outcomes, err
-}
-
-// Models gives a backtest its forecasters. Each may learn from the history that it is given, which
-// ends before the replay starts.
-type Models interface {
-	// Quantile returns the planner's forecaster, and Point the thesis's.
-	Quantile(context.Context, *series.History) (replay.Forecaster, error)
-	Point(context.Context, *series.History) (replay.Forecaster, error)
 }

@@ -1,7 +1,181 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
 
-func backtestCommand(*console) *cobra.Command {
-	return &cobra.Command{Use: "backtest", Hidden: true}
+	"github.com/spf13/cobra"
+
+	"tiercast/internal/backtest"
+	"tiercast/internal/catalog"
+	"tiercast/internal/importer"
+	"tiercast/internal/policy"
+	"tiercast/internal/report/backtests"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+)
+
+// backtestFlags are the choices of one backtest. Those left zero come from the settings.
+type backtestFlags struct {
+	input                   *input
+	policy, from            string
+	class                   settings.Class
+	kind                    catalog.Kind
+	windows                 bool
+	maxInstances            int
+	metricDelay, resizeTime time.Duration
+	current                 importer.Sizes
+	catalog, settings       string
+	schedule, report        string
+}
+
+func backtestCommand(c *console) *cobra.Command {
+	f := &backtestFlags{kind: catalog.AppService}
+	cmd := &cobra.Command{
+		Use:   "backtest FILE...",
+		Short: "Show what scaling would have saved on histories in files",
+		Long: `Replays the last 20% of each history through the code that makes the live decisions, and
+compares the result with the current size, the best fixed size and Azure autoscale rules.
+
+A file has the columns timestamp, cpu_cores and, if you have it, memory_gib. It may also be an
+export of Azure Monitor: Log Analytics CSV, the JSON of az monitor metrics list, or the portal's
+Excel download. Those hold percentages, so they need --current.`,
+		Example: `  tiercast backtest history.csv --current P2v3x2 --report backtest.html
+  tiercast backtest export.csv --current shop=P1v3x3,intranet=S2 --class gold
+  tiercast backtest orders.csv --kind sql-vcore --current GP_Gen5_8`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, c, paths) },
+	}
+	f.input = inputFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.policy, "policy", "", "the `name` of the policy: "+strings.Join(policy.Names(), ", ")+" (default planner)")
+	flags.Func("class", "the service `level` for CPU: gold 99.8%, silver 99.5% or bronze 98% (default silver)",
+		func(text string) error { return f.class.UnmarshalText([]byte(strings.ToLower(text))) })
+	flags.Func("kind", "the `kind` of resource: app-service, sql-dtu, sql-vcore, vm or scale-set (default app-service)",
+		func(text string) error { return f.kind.UnmarshalText([]byte(strings.ToLower(text))) })
+	flags.BoolVar(&f.windows, "windows", false, "use the prices of Windows, not Linux")
+	flags.Var(&f.current, "current", "the size that it has, like P1v3x2 or shop=P1v3x2; its price is the ceiling")
+	flags.StringVar(&f.catalog, "catalog", "", "a CSV `file` of sizes and prices to use instead of the built-in ones")
+	flags.StringVar(&f.settings, "settings", "", "a settings `file` whose limits apply")
+	flags.IntVar(&f.maxInstances, "max-instances", 0, "the most instances; 1 scales the tier alone (default: what the tier allows)")
+	flags.DurationVar(&f.metricDelay, "metric-delay", 10*time.Minute, "the time until a row of metrics can be read")
+	flags.DurationVar(&f.resizeTime, "resize-time", 0, "the time until a new size serves (default 7m, and 5m for a database)")
+	flags.StringVar(&f.from, "from", "", "the `time` at which the replay starts (default: after the first 80%)")
+	flags.StringVar(&f.schedule, "schedule", "", "write the policy's resizes to this CSV `file`")
+	flags.StringVar(&f.report, "report", "", "write a report with charts to this HTML `file`")
+	return cmd
+}
+
+func (f *backtestFlags) run(cmd *cobra.Command, c *console, paths []string) error {
+	if err := f.check(cmd, paths); err != nil {
+		return err
+	}
+	options := backtest.Options{MetricDelay: series.Minutes(f.metricDelay), FineTune: true, Seed: c.seed, TradeOff: f.report != ""}
+	if f.from != "" {
+		from, err := f.input.time("--from", f.from)
+		if err != nil {
+			return err
+		}
+		options.From = series.MinuteOf(from)
+	}
+	cases, err := f.cases(paths)
+	if err != nil {
+		return err
+	}
+	if cases, err = backtestRunnable(c, cases, options); err != nil {
+		return err
+	}
+	options.Progress = c.progress("Training and replaying")
+	results, err := backtest.All(cmd.Context(), cases, options)
+	if err != nil {
+		return err
+	}
+	if f.schedule != "" {
+		if err := writeFile(f.schedule, func(w io.Writer) error { return backtest.WriteSchedules(w, results) }); err != nil {
+			return err
+		}
+	}
+	if f.report != "" {
+		if err := writeFile(f.report, func(w io.Writer) error { return backtests.Write(w, results) }); err != nil {
+			return err
+		}
+	}
+	return show(c, results, backtestText)
+}
+
+func (f *backtestFlags) check(cmd *cobra.Command, paths []string) error {
+	const longest = 6 * time.Hour // forecasts say little of use beyond it
+	given := cmd.Flags().Changed
+	switch {
+	case len(paths) == 0:
+		return errors.New("name a file with a history, as in: tiercast backtest history.csv")
+	case given("max-instances") && f.maxInstances < 1:
+		return fmt.Errorf("--max-instances %d must be 1 or more", f.maxInstances)
+	case f.metricDelay < 0 || f.metricDelay > longest:
+		return fmt.Errorf("--metric-delay %s must be from 0m to 6h", f.metricDelay)
+	case given("resize-time") && (f.resizeTime <= 0 || f.resizeTime > longest):
+		return fmt.Errorf("--resize-time %s must be from 1m to 6h", f.resizeTime)
+	}
+	if _, err := policy.Named(f.policy); err != nil && given("policy") {
+		return fmt.Errorf("--policy: %w", err)
+	}
+	return nil
+}
+
+// cases reads the files, and gives each resource in them its rules: the settings', then the flags'.
+func (f *backtestFlags) cases(paths []string) (cases []backtest.Case, err error) {
+	s, err := settings.Load(f.settings)
+	if err != nil {
+		return nil, err
+	}
+	if f.catalog != "" {
+		table, err := f.input.table(f.catalog)
+		if err != nil {
+			return nil, err
+		}
+		if s.Prices, err = catalog.FromTable(table); err != nil {
+			return nil, err
+		}
+	}
+	os := catalog.Linux
+	if f.windows {
+		os = catalog.Windows
+	}
+	sizes := s.Prices.For(f.kind, os)
+	for _, path := range paths {
+		workloads, err := importer.Read(path, importer.Options{Format: f.input.Format, Catalog: sizes, Current: f.current})
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range workloads {
+			r := resource.Resource{ID: cmp.Or(w.ID, resource.NewID(w.Name)), Kind: f.kind, OS: os, Size: w.Current.Size}
+			rules := s.For(r)
+			rules.Policy, rules.Class = cmp.Or(f.policy, rules.Policy), cmp.Or(f.class, rules.Class)
+			rules.MaxInstances = cmp.Or(f.maxInstances, rules.MaxInstances)
+			rules.ResizeTime = cmp.Or(settings.Duration(f.resizeTime), rules.ResizeTime)
+			cases = append(cases, backtest.Case{
+				Name: w.Name, Resource: r, Rules: rules, Catalog: sizes, History: w.History, AnyTime: true, Warnings: w.Notes,
+			})
+		}
+	}
+	return cases, nil
+}
+
+// backtestRunnable leaves out, with a warning, the cases that cannot be run. It fails if none is left.
+func backtestRunnable(c *console, cases []backtest.Case, options backtest.Options) (runnable []backtest.Case, err error) {
+	for i, one := range cases {
+		switch err := one.Check(options); {
+		case err == nil:
+			runnable = append(runnable, one)
+		case i == len(cases)-1 && len(runnable) == 0:
+			return nil, fmt.Errorf("%s: %w", one.Name, err)
+		default:
+			c.warn("%s is left out: %v", one.Name, err)
+		}
+	}
+	return runnable, nil
 }

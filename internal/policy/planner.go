@@ -27,8 +27,8 @@ type Steering struct {
 func NewPlanner() *Planner {
 	return &Planner{
 		Restart: 0.5, RestartAvoidable: 1, Recount: 0.02,
-		Shared: Steering{Worth: 0.06, Pace: 0.6, Gain: 1.5, Credit: 0.3, Debt: 2, Surge: 1},
-		Own:    Steering{Worth: 0.12, Pace: 0.5, Gain: 1, Credit: 0.3, Debt: 3, Surge: 1},
+		Shared: Steering{Worth: 0.06, Pace: 0.6, Gain: 1.5, Credit: 0.3, Debt: 2, Surge: 0},
+		Own:    Steering{Worth: 0.12, Pace: 0.5, Gain: 1, Credit: 0.3, Debt: 3, Surge: 0},
 	}
 }
 

@@ -1,13 +1,10 @@
 package replay
 
 import (
-	"io"
 	"iter"
-	"strconv"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/series"
-	"tiercast/internal/tabular"
 )
 
 // Schedule is the sizes that a resource had during [From, To).
@@ -48,16 +45,4 @@ func (s *Schedule) Minutes() iter.Seq2[series.Minute, Slot] {
 			}
 		}
 	}
-}
-
-// WriteCSV writes the starting size, and then each resize at the time that it was ordered.
-func (s *Schedule) WriteCSV(w io.Writer) error {
-	row := func(at series.Minute, size catalog.Size) []string {
-		return []string{at.String(), size.SKU, strconv.Itoa(size.Instances)}
-	}
-	rows := [][]string{row(s.From, s.Start.Size)}
-	for _, resize := range s.Resizes {
-		rows = append(rows, row(resize.Ordered, resize.To.Size))
-	}
-	return tabular.Write(w, []string{"timestamp", "sku", "instances"}, rows)
 }

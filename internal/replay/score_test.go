@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,16 +47,5 @@ func TestAScoreCanBeCheckedByHand(t *testing.T) {
 	}
 	if bill := schedule.Score(demand, catalog.Hourly).Bill; bill != 12+12+6 {
 		t.Errorf("billed by the hour it costs %v, want 30", bill)
-	}
-}
-
-func TestAScheduleIsWrittenWithTheTimesOfItsOrders(t *testing.T) {
-	var text strings.Builder
-	if err := upAndDown().WriteCSV(&text); err != nil {
-		t.Fatal(err)
-	}
-	want := "timestamp,sku,instances\n2026-01-05T00:00:00Z,small,1\n2026-01-05T00:20:00Z,large,1\n2026-01-05T01:00:00Z,small,1\n"
-	if text.String() != want {
-		t.Errorf("wrote\n%s\nwant\n%s", text.String(), want)
 	}
 }

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"tiercast/internal/backtest"
+	"tiercast/internal/report"
+)
+
+func backtestText(c *console, results []*backtest.Result) {
+	for i, r := range results {
+		if i > 0 {
+			c.say("")
+		}
+		c.say("%s: %s, at the %s service level\n", r.Name, report.Period(r.From, r.To), r.Class)
+		backtestTable(c, r)
+		c.say("\n%s", r.Verdict.Sentence)
+		for _, warning := range r.Warnings {
+			c.warn("%s: %s", r.Name, warning)
+		}
+	}
+	if len(results) > 1 {
+		c.say("")
+		backtestSummary(c, results)
+	}
+}
+
+// backtestTable has a column for each outcome and a row for each measure.
+func backtestTable(c *console, r *backtest.Result) {
+	var rows [][]string
+	add := func(measure string, cell func(backtest.Outcome) string) {
+		row := []string{measure}
+		for _, outcome := range r.Outcomes() {
+			row = append(row, cell(outcome))
+		}
+		rows = append(rows, row)
+	}
+	perDay := func(o backtest.Outcome, count int) string { return fmt.Sprintf("%d (%.1f a day)", count, o.PerDay(count)) }
+	add("size", backtestSizes)
+	add("bill", func(o backtest.Outcome) string { return fmt.Sprintf("%.2f %s", o.Bill, r.Currency) })
+	add("bill a month", func(o backtest.Outcome) string { return fmt.Sprintf("%.0f %s", o.Monthly(), r.Currency) })
+	add("service level", backtestKept)
+	for _, d := range r.Dimensions {
+		add(d.Label()+": time short", func(o backtest.Outcome) string { return report.Percent(o.Short[d], 2) })
+		add(d.Label()+": lacking when short", func(o backtest.Outcome) string { return report.Percent(o.Lacking[d], 1) })
+		add(d.Label()+": utilisation", func(o backtest.Outcome) string { return report.Percent(o.Utilisation[d], 1) })
+	}
+	add("time spent scaling", func(o backtest.Outcome) string { return report.Percent(o.Scaling, 1) })
+	add("restarts", func(o backtest.Outcome) string { return perDay(o, o.Restarts) })
+	add("count changes", func(o backtest.Outcome) string { return perDay(o, o.CountChanges) })
+	header := []string{""}
+	for _, outcome := range r.Outcomes() {
+		name, _, _ := strings.Cut(outcome.Name, " (")
+		header = append(header, name)
+	}
+	c.table(header, rows)
+}
+
+func backtestSummary(c *console, results []*backtest.Result) {
+	var rows [][]string
+	total := 0.0
+	for _, r := range results {
+		total += r.Verdict.Saving()
+		rows = append(rows, []string{r.Name, string(r.Verdict.Advice), strconv.FormatFloat(r.Verdict.Saving(), 'f', 0, 64)})
+	}
+	rows = append(rows, []string{"all", "", strconv.FormatFloat(total, 'f', 0, 64)})
+	c.table([]string{"resource", "advice", "saving a month (" + results[0].Currency + ")"}, rows)
+}
+
+func backtestKept(o backtest.Outcome) string {
+	if o.Kept {
+		return "kept"
+	}
+	return "missed"
+}
+
+// backtestSizes names the cheapest and the dearest size of an outcome.
+func backtestSizes(o backtest.Outcome) string {
+	least, most := o.Schedule.Start, o.Schedule.Start
+	for _, resize := range o.Schedule.Resizes {
+		if resize.To.Price < least.Price {
+			least = resize.To
+		} else if resize.To.Price > most.Price {
+			most = resize.To
+		}
+	}
+	if least.Size == most.Size {
+		return least.String()
+	}
+	return least.String() + " to " + most.String()
+}
