@@ -1,20 +1,26 @@
 # Where fetched libraries and test tools are kept.
 TOOLS ?= $(CURDIR)/.tools
+DIST ?= dist
 PREFIX ?= /usr/local
 
-GOOS := $(shell go env GOOS)
-PLATFORM := $(GOOS)/$(subst amd64,x64,$(shell go env GOARCH))
-ONNXRUNTIME := $(TOOLS)/lib/$(if $(filter darwin,$(GOOS)),libonnxruntime.1.dylib,libonnxruntime.so.1)
+PLATFORM := $(shell go env GOOS)/$(subst amd64,x64,$(shell go env GOARCH))
+ONNXRUNTIME := $(TOOLS)/lib/$(if $(filter darwin/%,$(PLATFORM)),libonnxruntime.1.dylib,libonnxruntime.so.1)
+AZURE_ONNXRUNTIME := $(if $(filter linux/x64,$(PLATFORM)),$(ONNXRUNTIME),$(TOOLS)/lib/azure/libonnxruntime.so.1)
 NODE_TOOLS := $(TOOLS)/node/node_modules/.package-lock.json
+TESTER := $(TOOLS)/bin/gotestsum
 LINTER := $(TOOLS)/bin/golangci-lint
 
+# The packages that share memory between goroutines. Their tests run under the race detector.
+CONCURRENT := /internal/(app|host|sandbox/funchost|scaler|store)$$
+
+export PATH := $(PATH):$(TOOLS)/bin
 export TIERCAST_TOOLS := $(TOOLS)
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: build demo install test lint model bench
+.PHONY: build demo install package start test lint model bench clean
 
 build: $(ONNXRUNTIME)
-	go build -trimpath -o bin/ ./cmd/tiercast
+	go build -trimpath -o bin/ ./cmd/tiercast ./handler
 	install -m 644 $(ONNXRUNTIME) bin/
 
 demo: build
@@ -23,14 +29,42 @@ demo: build
 install: build
 	install -d "$(PREFIX)/bin" "$(PREFIX)/lib/tiercast"
 	install bin/tiercast "$(PREFIX)/bin/"
-	install -m 644 $(ONNXRUNTIME) "$(PREFIX)/lib/tiercast/"
+	install -m 644 $(ONNXRUNTIME) tools/onnxruntime-LICENSE.txt "$(PREFIX)/lib/tiercast/"
 
-test: $(ONNXRUNTIME) $(NODE_TOOLS)
-	TIERCAST_ONNXRUNTIME=$(ONNXRUNTIME) go test -trimpath ./...
+# stage FOLDER,LIBRARY lays the app out flat: the Functions host looks only beside host.json.
+define stage
+	rm -rf "$(1)"
+	mkdir -p "$(1)"
+	cp -R host.json functions/* $(2) tools/onnxruntime-LICENSE.txt "$(1)/"
+endef
+
+# Azure does not say which glibc its hosts have, so zig links against the oldest that ONNX Runtime takes.
+package: $(AZURE_ONNXRUNTIME)
+	@command -v zig >/dev/null || { echo "make package needs zig on PATH: see https://ziglang.org/download" >&2; exit 1; }
+	$(call stage,$(DIST)/app,$(AZURE_ONNXRUNTIME))
+	CGO_ENABLED=1 GOOS=linux GOARCH=amd64 CC="zig cc -target x86_64-linux-gnu.2.28" \
+		go build -trimpath -ldflags="-s -w" -o "$(DIST)/app/handler" ./handler
+	chmod -R a+rX "$(DIST)/app"
+	go run -trimpath ./tools/zip "$(DIST)/app" "$(DIST)/tiercast.zip"
+
+start:
+	@command -v func >/dev/null || { echo "make start needs Azure Functions Core Tools: npm install -g azure-functions-core-tools@4 (make demo needs nothing)" >&2; exit 1; }
+	$(MAKE) build $(NODE_TOOLS) local.settings.json
+	$(call stage,$(DIST)/local,$(ONNXRUNTIME))
+	cp bin/handler local.settings.json "$(DIST)/local/"
+	tools/start "$(DIST)/local"
+
+local.settings.json:
+	cp local.settings.sample.json $@
+
+# Each run ends by naming the checks that it skipped for want of Chromium, Bicep or zig.
+test: export TIERCAST_ONNXRUNTIME := $(ONNXRUNTIME)
+test: $(ONNXRUNTIME) $(NODE_TOOLS) $(TESTER)
+	$(TESTER) --format-hide-empty-pkg -- -trimpath -race $$(go list ./... | grep -E '$(CONCURRENT)')
+	$(TESTER) --format-hide-empty-pkg -- -trimpath $$(go list ./... | grep -Ev '$(CONCURRENT)')
 
 lint: $(LINTER)
-	go vet -trimpath ./...
-	$(LINTER) run
+	for module in . internal/nn/kernel/generate; do (cd $$module && $(LINTER) run) || exit 1; done
 
 # Rebuilds the base model from the public traces in DATA: see models/README.md.
 model:
@@ -42,13 +76,22 @@ bench: $(patsubst bench/%/main.go,bench-%,$(wildcard bench/*/main.go))
 bench-%: build
 	TIERCAST_ONNXRUNTIME=$(ONNXRUNTIME) go run -trimpath ./bench/$* -data "$(DATA)"
 
+clean:
+	rm -rf bin dist
+
 $(ONNXRUNTIME):
 	tools/fetch-onnxruntime $(PLATFORM) $@
+
+$(TOOLS)/lib/azure/libonnxruntime.so.1:
+	tools/fetch-onnxruntime linux/x64 $@
 
 $(NODE_TOOLS):
 	mkdir -p $(TOOLS)/node
 	cp tools/node/package.json tools/node/package-lock.json $(TOOLS)/node/
 	npm ci --prefix $(TOOLS)/node --ignore-scripts --no-audit --no-fund --loglevel error
+
+$(TESTER):
+	GOBIN=$(TOOLS)/bin go install gotest.tools/gotestsum@v1.13.0
 
 $(LINTER):
 	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -1,0 +1,26 @@
+// Command handler is the custom handler that the Azure Functions host starts.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"tiercast/internal/app"
+	"tiercast/internal/host"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The Functions host passes each line of standard output on to Application Insights.
+	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
+	err := host.Serve(ctx, os.Getenv(host.PortSetting), app.FromEnvironment(os.Getenv, log))
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "handler:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,37 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"tiercast/internal/retrain"
+	"tiercast/internal/review"
+	"tiercast/internal/series"
+)
+
+// trainModels does the day's chores, none of which waits on another's success.
+func (a *app) trainModels(ctx context.Context, now time.Time) ([]retrain.Job, error) {
+	p, err := a.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	minute := series.MinuteOf(now)
+	jobs, err := retrain.Jobs(ctx, p.store, minute)
+	a.log.Info("listed the models to train", "event", "training-due", "jobs", len(jobs))
+	return jobs, errors.Join(err, review.Publish(ctx, p.store, now), retrain.Prune(ctx, p.store, minute))
+}
+
+func (a *app) trainOneModel(ctx context.Context, _ time.Time, job retrain.Job) error {
+	p, err := a.load(ctx)
+	if err != nil {
+		return err
+	}
+	a.log.Info(job.Reason, "event", "training-began", "resource", job.Model)
+	outcome, err := retrain.Run(ctx, p.store, p.base, job)
+	if err != nil {
+		return err
+	}
+	a.log.Info(outcome.Summary, "event", "training-ended", "resource", job.Model, "published", outcome.Published)
+	return nil
+}
