@@ -1,7 +1,127 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
 
-func explainCommand(*console) *cobra.Command {
-	return &cobra.Command{Use: "explain", Hidden: true}
+	"github.com/spf13/cobra"
+
+	"tiercast/internal/decide"
+	"tiercast/internal/forecast"
+	"tiercast/internal/journal"
+	"tiercast/internal/report"
+	"tiercast/internal/review"
+	"tiercast/internal/series"
+)
+
+func explainCommand(c *console) *cobra.Command {
+	var (
+		where target
+		at    string
+	)
+	cmd := &cobra.Command{
+		Use:   "explain RESOURCE",
+		Short: "Say why a resource was resized, or why it was not",
+		Long: `Explain shows one decision: what it saw, what it forecast, which size it wanted, and each limit
+that stopped it, with the setting behind that limit. It takes the latest decision unless --at names
+a time. A RESOURCE is a name, a group and name like web/shop, or an ID.`,
+		Example: "  tiercast explain shop --storage sttiercast\n  tiercast explain shop --at 2026-03-02T14:05Z",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("name one resource, not %d: tiercast status lists them", len(args))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			minute, err := minuteFlag("--at", at)
+			if err != nil {
+				return err
+			}
+			deployment, err := where.openDeployment(cmd.Context())
+			if err != nil {
+				return err
+			}
+			explanation, err := deployment.Explain(cmd.Context(), args[0], minute)
+			if err != nil {
+				return err
+			}
+			return show(c, explanation, explainText)
+		},
+	}
+	where.storageFlag(cmd)
+	cmd.Flags().StringVar(&at, "at", "", "the `time` of the decision, in UTC unless it has an offset")
+	return cmd
+}
+
+func explainText(c *console, e review.Explanation) {
+	r := e.Record
+	c.say("%s, a %s in mode %s, at %s", e.Name, r.Kind.Traits().Noun, r.Mode, r.Time)
+	if e.Note != "" {
+		c.say("%s", e.Note)
+	}
+	if r.Simulated {
+		c.say("These sizes are simulated: the resource itself is not changed.")
+	}
+	c.say("\n%s", r.Reason)
+	if e.Remedy != "" {
+		c.say("%s", e.Remedy)
+	}
+	explainBasis(c, r)
+	if r.Forecast != nil {
+		explainForecast(c, r.Forecast)
+	}
+	if len(e.Obstacles) > 0 {
+		c.say("\nIt wanted %s, but:", e.Wanted)
+	} else if r.Cause == decide.ByForecast || r.Cause == decide.ByOverload {
+		c.say("\nIt wanted %s, and no limit stood in the way.", e.Wanted)
+	}
+	for _, o := range e.Obstacles {
+		line := fmt.Sprintf("  not %s: %s", o.Wanted, o.Why)
+		if o.Setting != "" {
+			line += " (setting: " + o.Setting + ")"
+		}
+		c.say("%s", line)
+	}
+	for _, event := range r.Events {
+		c.say("\nJust before: %s", event.Text)
+	}
+	if p := e.PreviousResize; p != nil {
+		c.say("\nThe resize before was at %s:\n  %s", p.Time, p.Reason)
+	}
+}
+
+func explainBasis(c *console, r journal.Record) {
+	b := r.Basis
+	if b.SeenAt == 0 {
+		return
+	}
+	figure := func(load series.Load, d series.Dimension) string {
+		if load == (series.Load{}) {
+			return report.Nothing
+		}
+		return report.Number(load[d], 2)
+	}
+	var rows [][]string
+	for d := range series.Dimensions {
+		if b.Capacity[d] > 0 {
+			rows = append(rows, []string{fmt.Sprintf("%s (%s)", d.Label(), d.Unit()), figure(b.Seen, d), figure(b.Expected, d), figure(b.High, d), figure(b.Capacity, d)})
+		}
+	}
+	c.say("")
+	c.table([]string{"load", "seen", "forecast", "up to", "capacity"}, rows)
+	c.say("The reading was %s old.", report.Length(r.Time-b.SeenAt))
+	if b.Expected != (series.Load{}) {
+		c.say("The forecast is for when a new size could serve, by model %s on %s.", r.Model, r.Engine)
+	}
+}
+
+func explainForecast(c *console, f *forecast.Forecast) {
+	var rows [][]string
+	for _, w := range f.Windows {
+		median, high := f.Quantile(w.From, 0.5), f.Quantile(w.From, decide.HighQuantile)
+		rows = append(rows, []string{
+			w.From.Time().Format("15:04") + " to " + w.To.Time().Format("15:04"), report.Number(median[series.CPU], 2), report.Number(high[series.CPU], 2),
+		})
+	}
+	c.say("")
+	c.table([]string{"ahead", "CPU forecast", "up to"}, rows)
 }

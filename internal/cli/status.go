@@ -1,7 +1,103 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"time"
 
-func statusCommand(*console) *cobra.Command {
-	return &cobra.Command{Use: "status", Hidden: true}
+	"github.com/spf13/cobra"
+
+	"tiercast/internal/customers"
+	"tiercast/internal/decide"
+	"tiercast/internal/report"
+	"tiercast/internal/review"
+	"tiercast/internal/series"
+)
+
+// statusSilence is how long without a tick is worth a warning.
+const statusSilence series.Minute = 10
+
+func statusCommand(c *console) *cobra.Command {
+	var whom clientele
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show each resource's mode, size, last decision and error budget",
+		Long: `Status shows how each resource stands at the latest tick. BUDGET is how much of the last 30
+days' error budget is spent: above 100% the service level is missed. In observe mode, WOULD BE is
+the size that it would have now, and the decision and the budget are those of that simulation.`,
+		Example: "  tiercast status --storage sttiercast\n  tiercast status --customers customers.csv",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return showEach(c, &whom, "storage", func(customer customers.Customer, t *target) (review.Status, error) {
+				deployment, err := t.openDeployment(cmd.Context())
+				if err != nil {
+					return review.Status{}, err
+				}
+				status, err := deployment.Status(cmd.Context())
+				status.Customer = customer.Name
+				return status, err
+			}, statusText)
+		},
+	}
+	whom.storageFlag(cmd)
+	whom.customersFlag(cmd, "storage")
+	return cmd
+}
+
+func statusText(c *console, all []review.Status) {
+	for i, status := range all {
+		if i > 0 {
+			c.say("")
+		}
+		heading := fmt.Sprintf("%s at the tick of %s", report.Count(len(status.Resources), "resource"), status.LastTick)
+		if status.Customer != "" {
+			heading = status.Customer + ": " + heading
+		}
+		c.say("%s\n", heading)
+		var rows [][]string
+		for _, r := range status.Resources {
+			rows = append(rows, statusRow(r, status.LastTick))
+		}
+		c.table([]string{"resource", "kind", "mode", "original", "size", "would be", "budget", "model age", "last decision"}, rows)
+		for _, r := range status.Resources {
+			if r.Incident != "" {
+				c.say("%s has an incident: %s.", r.Name, r.Incident)
+			}
+		}
+		for _, problem := range status.Problems {
+			c.warn("%s", problem)
+		}
+		if silence := series.MinuteOf(time.Now()) - status.LastTick; silence > statusSilence {
+			c.warn("the last tick was %s ago: if the function app should be running, run tiercast doctor", report.Length(silence))
+		}
+	}
+}
+
+func statusRow(r review.ResourceStatus, now series.Minute) []string {
+	mode, simulated, budget, age := string(r.Mode), report.Nothing, report.Nothing, r.Model
+	if r.Paused {
+		mode += ", paused"
+	}
+	if r.Simulated.SKU != "" {
+		simulated = r.Simulated.String()
+	}
+	if r.BudgetUsed != nil {
+		budget = report.Percent(*r.BudgetUsed, 0)
+	}
+	if r.Trained != 0 { // the base model has no age
+		age = report.Length(now - r.Trained)
+	}
+	return []string{r.Name, string(r.Kind), mode, r.Original.String(), r.Size.String(), simulated, budget, age, statusDecision(r.Decision)}
+}
+
+// statusDecision is a decision in a few words. Explain has the sentence.
+func statusDecision(d decide.Decision) string {
+	action, cause := string(d.Action), string(d.Cause)
+	if d.Action == decide.Resize {
+		action += " to " + d.To.String()
+	}
+	if len(d.Limits) > 0 {
+		last := d.Limits[len(d.Limits)-1]
+		cause = fmt.Sprintf("%s; wants %s", last.Code, d.Limits[0].Wanted)
+	}
+	return fmt.Sprintf("%s (%s)", action, cause)
 }

@@ -15,8 +15,8 @@ type Customer struct {
 	Name string
 	// Storage is where the customer's deployment keeps its records: an account, a URL or a folder.
 	Storage string
-	// Tenant, Subscription and Workspace are where to look in Azure.
-	Tenant, Subscription, Workspace string
+	// Subscription and Workspace are where to look in Azure. The subscription also picks the tenant.
+	Subscription, Workspace string
 	// Settings is the path of the customer's settings file.
 	Settings string
 }
@@ -33,7 +33,7 @@ func (c Customer) FileName() string {
 func From(t *tabular.Table, needed string) ([]Customer, error) {
 	cells := map[string][]string{}
 	for _, names := range [][]string{
-		{"customer", "name"}, {"storage", "storage account"}, {"tenant", "tenant id"},
+		{"customer", "name"}, {"storage", "storage account"},
 		{"subscription", "subscription id"}, {"workspace", "workspace id"}, {"settings"},
 	} {
 		column, texts := names[0], make([]string, t.Len())
@@ -48,7 +48,7 @@ func From(t *tabular.Table, needed string) ([]Customer, error) {
 	all, taken := make([]Customer, t.Len()), map[string]bool{"": true}
 	for row := range all {
 		c := Customer{
-			cells["customer"][row], beside(t.Name, cells["storage"][row]), cells["tenant"][row],
+			cells["customer"][row], beside(t.Name, cells["storage"][row]),
 			cells["subscription"][row], cells["workspace"][row], beside(t.Name, cells["settings"][row]),
 		}
 		if taken[c.FileName()] {

@@ -9,15 +9,18 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"tiercast/internal/metrics"
-	"tiercast/internal/resource"
 )
 
 const maxJSONBytes = 1 << 30
+
+// metricSuffix is what a metric's ID adds to that of its resource.
+var metricSuffix = regexp.MustCompile(`(?i)/providers/microsoft\.insights/metrics/.*`)
 
 // document is any of the JSON that Azure Monitor writes.
 type document struct {
@@ -88,17 +91,16 @@ func (c collection) addDocument(d document) {
 		c.addDocument(inner)
 	}
 	if d.MetricName != "" {
-		c.series(resource.NewID(d.ResourceID), d.MetricName).add(d.Time, d.value(meaningOf(d.MetricName)), 0)
+		c.series(ownerOf(d.ResourceID), d.MetricName).add(d.Time, d.value(meaningOf(d.MetricName)), 0)
 	}
 	for _, reply := range d.Value {
-		id, _, _ := strings.Cut(strings.ToLower(cmp.Or(d.ResourceID, reply.ID)), "/providers/microsoft.insights/metrics/")
-		c.addReply(resource.NewID(id), reply)
+		c.addReply(ownerOf(metricSuffix.ReplaceAllString(cmp.Or(d.ResourceID, reply.ID), "")), reply)
 	}
 }
 
 // addReply joins the parts of a metric that is split by a dimension. A split by instance also tells
 // how many instances ran.
-func (c collection) addReply(id resource.ID, reply metricReply) {
+func (c collection) addReply(of *owner, reply metricReply) {
 	type joined struct{ sum, parts float64 }
 	byTime, m, byInstance := map[time.Time]joined{}, meaningOf(reply.Name.Value), false
 	for _, part := range reply.Timeseries {
@@ -110,10 +112,10 @@ func (c collection) addReply(id resource.ID, reply metricReply) {
 			}
 		}
 	}
-	s := c.series(id, reply.Name.Value)
+	s := c.series(of, reply.Name.Value)
 	for at, j := range byTime {
 		if byInstance && m.unit.isPercent() {
-			c.series(id, metrics.Instances).add(at, j.parts, 0)
+			c.series(of, metrics.Instances).add(at, j.parts, 0)
 		}
 		if !m.counter() {
 			j.sum /= j.parts

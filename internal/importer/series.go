@@ -9,7 +9,9 @@ import (
 	"io"
 	"math"
 	"os"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"tiercast/internal/metrics"
@@ -22,6 +24,8 @@ import (
 type Series struct {
 	// Resource is an Azure ID or a plain name, and empty where the file gives neither.
 	Resource resource.ID
+	// Name is the plain name, or the last part of the ID, as the file first spells it.
+	Name string
 	// Metric is Azure's name for it, or the header of its column.
 	Metric string
 	// Points are in time order, one for each instant that has a value.
@@ -80,10 +84,24 @@ func isJSON(content *bufio.Reader) bool {
 // collection gathers points in any order.
 type collection map[metrics.Key]*Series
 
-func (c collection) series(id resource.ID, metric string) *Series {
-	key := metrics.Key{Resource: id, Metric: metric}
+// owner is the resource that a series is of.
+type owner struct {
+	id   resource.ID
+	name string
+}
+
+func ownerOf(spelling string) *owner {
+	o := &owner{resource.NewID(spelling), spelling}
+	if strings.HasPrefix(string(o.id), "/subscriptions/") {
+		o.name = path.Base(spelling)
+	}
+	return o
+}
+
+func (c collection) series(of *owner, metric string) *Series {
+	key := metrics.Key{Resource: of.id, Metric: metric}
 	if c[key] == nil {
-		c[key] = &Series{Resource: id, Metric: metric}
+		c[key] = &Series{Resource: of.id, Name: of.name, Metric: metric}
 	}
 	return c[key]
 }

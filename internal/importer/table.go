@@ -7,14 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"tiercast/internal/resource"
 	"tiercast/internal/tabular"
 )
 
 // The names that a column goes by, best first.
 var (
 	timeNames     = []string{"timestamp", "TimeGenerated", "time", "datetime", "date"}
-	resourceNames = []string{"_ResourceId", "resource", "resource name", "service", "plan"}
+	resourceNames = []string{"_ResourceId", "resource", "resource name", "service", "plan", "node", "component", "host"}
 	metricNames   = []string{"MetricName", "metric"}
 	averageNames  = []string{"Average", "avg", "avg_Average", "mean", "value"}
 	totalNames    = []string{"Total", "sum", "sum_Total"}
@@ -73,12 +72,12 @@ func (c collection) addTable(t *tabular.Table, format tabular.Format, wanted col
 	if err != nil {
 		return err
 	}
-	ids, err := readResources(t)
+	owners, err := readOwners(t)
 	if err != nil {
 		return err
 	}
 	if isLong(t) {
-		return c.addLong(t, times, ids)
+		return c.addLong(t, times, owners)
 	}
 	for i, column := range t.Header() {
 		if i == t.Index(timeColumn(t)) || i == t.Index(resourceNames...) || !wanted(t, column) {
@@ -93,8 +92,8 @@ func (c collection) addTable(t *tabular.Table, format tabular.Format, wanted col
 		}
 		var s *Series
 		for row, value := range values {
-			if s == nil || s.Resource != ids[row] {
-				s = c.series(ids[row], metricIn(t, column))
+			if s == nil || s.Resource != owners[row].id {
+				s = c.series(owners[row], metricIn(t, column))
 			}
 			s.add(times[row], value, t.Line(row))
 		}
@@ -115,25 +114,23 @@ func metricIn(t *tabular.Table, column string) string {
 	return column
 }
 
-func readResources(t *tabular.Table) ([]resource.ID, error) {
-	ids := make([]resource.ID, t.Len())
+func readOwners(t *tabular.Table) ([]*owner, error) {
+	owners := slices.Repeat([]*owner{{}}, t.Len())
 	if !t.Has(resourceNames...) {
-		return ids, nil
+		return owners, nil
 	}
 	spellings, err := t.Texts(resourceNames...)
-	known := map[string]resource.ID{}
+	known := map[string]*owner{}
 	for row, spelling := range spellings {
-		id, ok := known[spelling]
-		if !ok {
-			id = resource.NewID(strings.Clone(spelling))
-			known[spelling] = id
+		if known[spelling] == nil {
+			known[spelling] = ownerOf(strings.Clone(spelling))
 		}
-		ids[row] = id
+		owners[row] = known[spelling]
 	}
-	return ids, err
+	return owners, err
 }
 
-func (c collection) addLong(t *tabular.Table, times []time.Time, ids []resource.ID) error {
+func (c collection) addLong(t *tabular.Table, times []time.Time, owners []*owner) error {
 	names, err := t.Texts(metricNames...)
 	if err != nil {
 		return err
@@ -160,7 +157,7 @@ func (c collection) addLong(t *tabular.Table, times []time.Time, ids []resource.
 			bySpelling[name], byKey[tabular.Key(name)] = m, m
 		}
 		value := aggregates{columns[0][row], columns[1][row], columns[2][row], columns[3][row]}.value(m.meaning)
-		c.series(ids[row], m.name).add(times[row], value, t.Line(row))
+		c.series(owners[row], m.name).add(times[row], value, t.Line(row))
 	}
 	return nil
 }

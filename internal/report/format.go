@@ -94,3 +94,15 @@ func ToneOf(saving float64) Tone {
 		return Muted
 	}
 }
+
+// Length writes a length of time in its largest whole unit, like "3 hours".
+func Length(length series.Minute) string {
+	switch {
+	case length >= 2*series.Day:
+		return Count(int(length/series.Day), "day")
+	case length >= 2*series.Hour:
+		return Count(int(length/series.Hour), "hour")
+	default:
+		return Count(int(max(length, 0)), "minute")
+	}
+}

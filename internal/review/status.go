@@ -6,6 +6,7 @@ import (
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
+	"tiercast/internal/registry"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
@@ -65,10 +66,17 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	if err := control.Refresh(ctx, d.store); err != nil {
 		status.Problems = append(status.Problems, err.Error())
 	}
+	manifest, err := registry.ReadManifest(ctx, d.store)
+	if err != nil {
+		status.Problems = append(status.Problems, err.Error())
+	}
 	for _, r := range d.resources {
 		if r.Gone == 0 {
 			s := d.statusOf(r, tallies[r.ID])
 			s.Paused = r.PausedItself || control.For(r.ID, now).Pauses(now)
+			if version, ok := manifest.Live(r.ID); ok {
+				s.Trained = version.Published
+			}
 			status.Resources = append(status.Resources, s)
 		}
 	}

@@ -16,6 +16,9 @@ type Format struct {
 	// Keep, if set, is shown a table with only its header and names the columns to load, so that a
 	// large export costs no memory for the others. When it names none, all are loaded.
 	Keep func(header *Table) []string
+	// Where keeps only the rows that have these values in these columns, in any letter case. A column
+	// that the file lacks picks every row.
+	Where map[string]string
 
 	semicolons bool // the file is from a place where 1.234 may be a thousand and more
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -33,6 +34,7 @@ type loader struct {
 	*Table
 	next    Rows
 	header  []string
+	filters []filter
 	sources []int // each kept column's place in the file
 	cells   strings.Builder
 	known   map[string]span // long cells, which are mostly a few resource IDs over and over
@@ -70,6 +72,11 @@ func (l *loader) load() error {
 		l.lines = l.lines[:l.Len()-1]
 	}
 	if l.Len() == 0 {
+		for _, f := range l.filters {
+			if len(f.others) > 0 {
+				return fmt.Errorf("no row is left with %q in %s: it has values such as %q", f.value, l.header[f.column], f.others)
+			}
+		}
 		return errors.New("there are no rows below the header")
 	}
 	return nil
@@ -122,6 +129,11 @@ func (l *loader) setHeader(names []string) {
 	for _, name := range names {
 		l.columns = append(l.columns, column{name: name, key: Key(name)})
 	}
+	for _, name := range slices.Sorted(maps.Keys(l.format.Where)) {
+		if i := l.Index(name); i >= 0 {
+			l.filters = append(l.filters, filter{column: i, value: l.format.Where[name]})
+		}
+	}
 	var wanted []string
 	if l.format.Keep != nil {
 		wanted = l.format.Keep(l.Table)
@@ -137,7 +149,7 @@ func (l *loader) setHeader(names []string) {
 
 func (l *loader) add(r row) error {
 	switch {
-	case slices.Equal(r.cells, l.header):
+	case slices.Equal(r.cells, l.header) || !l.picks(r):
 		return nil
 	case len(r.cells) > len(l.header):
 		return fmt.Errorf("line %d has %d cells but the header has %d: name every column, and put quotes around a cell with a separator in it", r.line, len(r.cells), len(l.header))
@@ -154,6 +166,29 @@ func (l *loader) add(r row) error {
 		l.columns[i].cells = append(l.columns[i].cells, cell)
 	}
 	return nil
+}
+
+// filter is one entry of Format.Where, with a few of the values that it has turned down.
+type filter struct {
+	column int
+	value  string
+	others []string
+}
+
+func (l *loader) picks(r row) bool {
+	for i := range l.filters {
+		f, cell := &l.filters[i], ""
+		if f.column < len(r.cells) {
+			cell = r.cells[f.column]
+		}
+		if !strings.EqualFold(cell, f.value) {
+			if len(f.others) < 5 && !slices.Contains(f.others, cell) {
+				f.others = append(f.others, cell)
+			}
+			return false
+		}
+	}
+	return true
 }
 
 func (l *loader) store(cell string) span {

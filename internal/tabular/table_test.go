@@ -130,6 +130,17 @@ func TestATableOfWordsHasItsHeaderBelowTheTitle(t *testing.T) {
 	}
 }
 
+func TestWherePicksRowsOrSaysWhatThereIs(t *testing.T) {
+	const text = "timestamp,case,cpu_cores\n2026-01-13,a,1\n2026-01-13,B,2\n"
+	_, values, err := load(text, tabular.Format{Where: map[string]string{"Case": "b", "absent": "x"}})
+	if err != nil || !cmp.Equal(values, []float64{2}) {
+		t.Errorf("got %v, %v", values, err)
+	}
+	if _, _, err = load(text, tabular.Format{Where: map[string]string{"case": "c"}}); err == nil || !strings.Contains(err.Error(), `["a" "B"]`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWrittenTextIsNeverAFormula(t *testing.T) {
 	var out strings.Builder
 	err := tabular.Write(&out, []string{"@a", "b"}, [][]string{{"=1+1", "-1.5"}, {" +cmd|x", "-2+3"}})
