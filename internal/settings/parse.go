@@ -51,6 +51,9 @@ func (s *Settings) read(text []byte) error {
 	if len(s.Kinds) == 0 {
 		return errors.New("kinds: name at least one, or remove the key")
 	}
+	if s.Select != nil && len(s.Select) == 0 {
+		return errors.New("select: an empty list is ambiguous: remove the key to select everything")
+	}
 	if err := s.readPrices(); err != nil {
 		return err
 	}

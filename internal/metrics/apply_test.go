@@ -1,0 +1,77 @@
+package metrics
+
+import (
+	"math"
+	"testing"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+)
+
+func always(t *testing.T, kind catalog.Kind, size catalog.Size) func(series.Minute) catalog.Option {
+	option, err := catalog.Builtin().For(kind, catalog.Linux).Find(size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(series.Minute) catalog.Option { return option }
+}
+
+func reads(t *testing.T, s series.Series, from series.Minute, want ...float64) {
+	t.Helper()
+	for i, w := range want {
+		if got := s.At(from + series.Minute(i)); math.IsNaN(got) != math.IsNaN(w) || math.Abs(got-w) > 1e-5 {
+			t.Errorf("minute %d reads %v, want %v", int(from)+i, got, w)
+		}
+	}
+}
+
+func TestPercentagesAreOfTheSizeThatServedTheirMinute(t *testing.T) {
+	plan, readings := resource.Resource{ID: "plan", Kind: catalog.AppService}, Readings{}
+	for m := range series.Minute(4) {
+		readings.Add(Key{"plan", "CpuPercentage"}, 10+m, 50)
+		readings.Add(Key{"plan", "MemoryPercentage"}, 10+m, 85)
+	}
+	readings.Add(Key{"plan", Instances}, 12, 5)
+	small, large := always(t, plan.Kind, catalog.Size{SKU: "P1v3", Instances: 1}), always(t, plan.Kind, catalog.Size{SKU: "P2v3", Instances: 2})
+	sizes := []catalog.Option{small(0), large(0), large(0), {}}
+	var h series.History
+	readings.Apply(&h, plan, func(m series.Minute) catalog.Option { return sizes[m-10] }, 20)
+	reads(t, h.Load[series.CPU], 10, 1, 4, 10, math.NaN())
+	reads(t, h.Load[series.Memory], 10, 6.8, 13.6, 13.6, math.NaN())
+	if h.Marks.At(10) != series.Saturated(series.Memory) {
+		t.Errorf("85%% of memory has the marks %b", h.Marks.At(10))
+	}
+}
+
+func TestAFreshZeroWaitsAndARepeatedRowCountsOnce(t *testing.T) {
+	plan, key, readings := resource.Resource{ID: "plan", Kind: catalog.AppService}, Key{"plan", "CpuPercentage"}, Readings{}
+	readings.Add(key, 12, 0)
+	readings.Add(key, 11, 30)
+	readings.Add(key, 11, 0)
+	readings.Add(key, 11, 30)
+	readings.Add(key, 10, 0)
+	var h series.History
+	readings.Apply(&h, plan, always(t, plan.Kind, catalog.Size{SKU: "S1", Instances: 1}), 11)
+	reads(t, h.Load[series.CPU], 10, 0, 0.3, math.NaN())
+}
+
+func TestAVMReportsFreeMemory(t *testing.T) {
+	vm, readings := resource.Resource{ID: "vm", Kind: catalog.VM}, Readings{}
+	readings.Add(Key{"vm", "Available Memory Percentage"}, 10, 75)
+	var h series.History
+	readings.Apply(&h, vm, always(t, vm.Kind, catalog.Size{SKU: "Standard_D2s_v5", Instances: 1}), 20)
+	reads(t, h.Load[series.Memory], 10, 2)
+}
+
+func TestAppsAddUpAndResponseTimeIsWeighedByRequests(t *testing.T) {
+	plan, readings := resource.Resource{ID: "plan", Kind: catalog.AppService, Facts: resource.Facts{Apps: []resource.ID{"a", "b", "idle"}}}, Readings{}
+	readings.Add(Key{"a", "Requests"}, 10, 90)
+	readings.Add(Key{"b", "Requests"}, 10, 10)
+	readings.Add(Key{"a", "HttpResponseTime"}, 10, 0.1)
+	readings.Add(Key{"b", "HttpResponseTime"}, 10, 1.1)
+	var h series.History
+	readings.Apply(&h, plan, nil, 20)
+	reads(t, h.Signals[series.Requests], 10, 100)
+	reads(t, h.Signals[series.ResponseTime], 10, 0.2)
+}
