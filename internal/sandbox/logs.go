@@ -200,11 +200,11 @@ func (result *logResult) add(row *logRow) {
 		result.room, result.truncated = -1, true
 		return
 	}
-	b := append(result.body, '[')
+	result.body = append(result.body, '[')
 	for _, column := range result.columns {
-		b = append(column.append(b, row), ',')
+		result.body = append(column.append(result.body, row), ',')
 	}
-	result.body = append(closeList(b), ',')
+	result.body = append(closeList(result.body), ',')
 }
 
 // reply has status 200 even when the result was cut short.

@@ -78,6 +78,14 @@ type catalogKey struct {
 	os   catalog.OS
 }
 
+func (az *Azure) catalogOf(kind catalog.Kind, os catalog.OS) *catalog.Catalog {
+	key := catalogKey{kind, os}
+	if az.catalogs[key] == nil {
+		az.catalogs[key] = az.config.Prices.For(kind, os)
+	}
+	return az.catalogs[key]
+}
+
 // Add creates a resource, with its past, and returns its ID.
 func (az *Azure) Add(spec Resource) resource.ID {
 	az.mu.Lock()
@@ -89,11 +97,7 @@ func (az *Azure) Add(spec Resource) resource.ID {
 	spec.Region = cmp.Or(spec.Region, Region)
 	spec.Size.Instances = max(spec.Size.Instances, 1)
 
-	key := catalogKey{spec.Kind, spec.OS}
-	if az.catalogs[key] == nil {
-		az.catalogs[key] = az.config.Prices.For(spec.Kind, spec.OS)
-	}
-	r := &machine{Resource: spec, provider: providerOf(spec.Kind), catalog: az.catalogs[key], deleted: never}
+	r := &machine{Resource: spec, provider: providerOf(spec.Kind), catalog: az.catalogOf(spec.Kind, spec.OS), deleted: never}
 	r.spelling = r.parent() + "/" + spec.Name
 	r.id = resource.NewID(r.spelling)
 	hash := fnv.New64a()

@@ -120,7 +120,7 @@ func (az *Azure) listDatabases(c *call) *reply {
 	if len(found) == 0 {
 		return notFound(c)
 	}
-	return page(c, slices.Insert(found[:len(found):len(found)], 0, nil), az.config.PageSize, func(r *machine) json.RawMessage {
+	return page(c, append([]*machine{nil}, found...), az.config.PageSize, func(r *machine) json.RawMessage {
 		if r != nil {
 			return r.render(az.viewOf(r))
 		}
