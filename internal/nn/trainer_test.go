@@ -73,7 +73,10 @@ func TestOptimisersFollowPyTorch(t *testing.T) {
 		config       Config
 		weight, bias float64
 	}{
-		//CASES
+		{Config{}, -0.938445, 2.043680},
+		{Config{Optimiser: Nadam}, -0.814696, 1.838691},
+		{Config{WeightDecay: 0.2}, -0.734598, 1.690306},
+		{Config{Optimiser: Nadam, ClipNorm: 1}, -0.909996, 1.968845},
 	} {
 		c.config.LearningRate = 0.1
 		network, trainer := newTrainer(t, Spec{Static: 1, Outputs: 1}, c.config)

@@ -4,7 +4,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-// lanes is how many numbers a vector holds.
+// lanes is how many numbers an AVX2 vector holds. An AVX-512 vector holds twice as many.
 const lanes = 8
 
 // depth is how many rows of b one pass multiplies, so that a strip of them stays in the L1 cache.
@@ -20,8 +20,7 @@ func whole(n int) int {
 	return n - n%lanes
 }
 
-// masks selects the first n columns from index lanes-n.
-var masks = [2 * lanes]int32{-1, -1, -1, -1, -1, -1, -1, -1}
+func fillsAVX512(n int) bool { return cpu.X86.HasAVX512F && n > 0 && n%(2*lanes) == 0 }
 
 func fastMulAdd(dst Rows, a Matrix, b, c Rows, m, k, n int) bool {
 	if !hasAVX2() {
@@ -29,27 +28,36 @@ func fastMulAdd(dst Rows, a Matrix, b, c Rows, m, k, n int) bool {
 	}
 	for p := 0; p < k; p += depth {
 		left, right, count := &a.Data[p*a.Col], b.Data[p*b.Stride:], min(depth, k-p)
-		for j := 0; j < n; {
+		for j, width := 0, 0; j < n; j += width {
 			to, from, add := &dst.Data[j], &right[j], &c.Data[j]
-			switch rest := n - j; {
-			case m == 1 && rest >= 64:
-				mulAdd64(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
-				j += 64
+			switch rest, wide := n-j, cpu.X86.HasAVX512F; {
+			case wide && rest >= 64:
+				mulAdd64AVX512(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
+				width = 64
+			case wide && rest >= 32:
+				mulAdd32AVX512(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
+				width = 32
+			case wide:
+				width = min(rest, 16)
+				mulAdd16AVX512(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count, 1<<width-1)
 			case m == 1 && rest >= 32:
-				mulAdd32(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
-				j += 32
+				mulAdd32AVX2(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
+				width = 32
 			case rest >= 16:
-				mulAdd16(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
-				j += 16
+				mulAdd16AVX2(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count)
+				width = 16
 			default:
-				mulAdd8(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count, &masks[max(lanes-rest, 0)])
-				j += lanes
+				width = min(rest, lanes)
+				mulAdd8AVX2(to, left, from, add, dst.Stride, a.Row, a.Col, b.Stride, c.Stride, m, count, &masks[lanes-width])
 			}
 		}
 		c = dst
 	}
 	return true
 }
+
+// masks selects the first n columns from index lanes-n.
+var masks = [2 * lanes]int32{-1, -1, -1, -1, -1, -1, -1, -1}
 
 func fastMultiply(dst, x, y []float32) int {
 	n := whole(len(dst))
@@ -84,10 +92,10 @@ func fastUpdate(u *Update, w, gradient, m, v []float32) int {
 	return n
 }
 
-// tanhTable has each constant across a vector, in the order that generate/lstm.go names.
+// tanhTable has each constant across an AVX-512 vector, in the order that generate/lstm.go names.
 var tanhTable = func() (table []float32) {
 	for _, constant := range []float32{-tanhLimit, tanhLimit, 0.5, p6, p5, p4, p3, p2, p1, p0, q3, q2, q1, q0} {
-		for range lanes {
+		for range 2 * lanes {
 			table = append(table, constant)
 		}
 	}
@@ -96,7 +104,9 @@ var tanhTable = func() (table []float32) {
 
 func fastLSTMForward(s *LSTM, hidden []float32) int {
 	n := whole(len(hidden))
-	if n > 0 {
+	if fillsAVX512(n) {
+		lstmForwardAVX512(n, s.Input, s.Output, s.Forget, s.Candidate, s.Previous, s.Cell, s.Squashed, hidden, &tanhTable[0])
+	} else if n > 0 {
 		lstmForwardAVX2(n, s.Input, s.Output, s.Forget, s.Candidate, s.Previous, s.Cell, s.Squashed, hidden, &tanhTable[0])
 	}
 	return n
@@ -104,7 +114,9 @@ func fastLSTMForward(s *LSTM, hidden []float32) int {
 
 func fastLSTMBackward(s *LSTM, dHidden, dCell []float32) int {
 	n := whole(len(dHidden))
-	if n > 0 {
+	if fillsAVX512(n) {
+		lstmBackwardAVX512(n, s.Input, s.Output, s.Forget, s.Candidate, s.Previous, s.Squashed, dHidden, dCell)
+	} else if n > 0 {
 		lstmBackwardAVX2(n, s.Input, s.Output, s.Forget, s.Candidate, s.Previous, s.Squashed, dHidden, dCell)
 	}
 	return n

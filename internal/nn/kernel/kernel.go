@@ -1,10 +1,10 @@
 // Package kernel holds the arithmetic in which a network spends its time.
 //
-// Each function hands as much as it can to generated AVX2 assembly and finishes in portable Go,
-// which is all that other CPUs run.
+// Each function hands as much as it can to generated assembly, for AVX-512 or AVX2, and finishes
+// in portable Go, which is all that other CPUs run.
 package kernel
 
-//go:generate go run -C generate . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
+//go:generate go run -C generate . -out ../asm_amd64.s -stubs ../asm_amd64.go -pkg kernel
 
 import "math"
 

@@ -66,7 +66,7 @@ func TestElementwiseKernelsAgreeWithThePortablePath(t *testing.T) {
 		"LSTM.Forward":  func(x [][]float32) { lstm(x).Forward(x[7]) },
 		"LSTM.Backward": func(x [][]float32) { lstm(x).Backward(x[7], x[8]) },
 	} {
-		const n = 203
+		const n = 211
 		random := rand.New(rand.NewPCG(2, 2))
 		var got, want [][]float32
 		for range 9 {

@@ -1,4 +1,4 @@
-// Command generate writes the AVX2 kernels. It is a module of its own, so that the product does
+// Command generate writes the assembly kernels. It is a module of its own, so that the product does
 // not depend on avo. Run it with go generate ./internal/nn/kernel.
 //
 // Operands are in Go's order, with the destination last.
@@ -10,29 +10,40 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const (
-	lanes       = 8
-	vectorBytes = 4 * lanes
-)
-
 func main() {
 	ConstraintExpr("amd64,!purego")
-	panel{name: "mulAdd64", vectors: 8, rows: []int{1}}.generate()
-	panel{name: "mulAdd32", vectors: 4, rows: []int{1}}.generate()
-	panel{name: "mulAdd16", vectors: 2, rows: []int{4, 2, 1}}.generate()
-	panel{name: "mulAdd8", vectors: 1, rows: []int{4, 2, 1}, masked: true}.generate()
-	multiply()
-	relu()
-	reluBackward()
-	update()
-	lstmForward()
-	lstmBackward()
+	avx2, avx512 := isa{"AVX2", 8, YMM}, isa{"AVX512", 16, ZMM}
+	for _, p := range []panel{
+		{isa: avx2, vectors: 4, rows: []int{1}},
+		{isa: avx2, vectors: 2, rows: []int{4, 2, 1}},
+		{isa: avx2, vectors: 1, rows: []int{8, 4, 2, 1}, masked: true},
+		{isa: avx512, vectors: 4, rows: []int{4, 2, 1}},
+		{isa: avx512, vectors: 2, rows: []int{8, 4, 2, 1}},
+		{isa: avx512, vectors: 1, rows: []int{8, 6, 4, 2, 1}, masked: true},
+	} {
+		p.generate()
+	}
+	for _, s := range []isa{avx2, avx512} {
+		s.lstmForward()
+		s.lstmBackward()
+	}
+	avx2.multiply()
+	avx2.relu()
+	avx2.reluBackward()
+	avx2.update()
 	Generate()
 }
 
-func function(name, parameters, doc string) {
-	TEXT(name, NOSPLIT, "func("+parameters+")")
-	Doc(name + " " + doc)
+// isa is an instruction set.
+type isa struct {
+	name   string
+	lanes  int // numbers in a vector
+	vector func() reg.VecVirtual
+}
+
+func (s isa) function(name, parameters, doc string) {
+	TEXT(name+s.name, NOSPLIT, "func("+parameters+")")
+	Doc(name + s.name + " " + doc)
 	Pragma("noescape")
 }
 
@@ -44,23 +55,23 @@ func finish() {
 // parameter loads an integer or a pointer.
 func parameter(name string) reg.Register { return Load(Param(name), GP64()) }
 
-func load(from Op) reg.VecVirtual {
-	v := YMM()
+func (s isa) load(from Op) reg.VecVirtual {
+	v := s.vector()
 	VMOVUPS(from, v)
 	return v
 }
 
-func broadcast(from Mem) reg.VecVirtual {
-	v := YMM()
+func (s isa) broadcast(from Mem) reg.VecVirtual {
+	v := s.vector()
 	VBROADCASTSS(from, v)
 	return v
 }
 
 // compute returns the result of an instruction that has two sources.
-func compute(instruction func(...Op), x, y Op) reg.VecVirtual {
-	v := YMM()
+func (s isa) compute(instruction func(...Op), x, y Op) reg.VecVirtual {
+	v := s.vector()
 	instruction(x, y, v)
 	return v
 }
 
-func product(x Op, y reg.VecVirtual) reg.VecVirtual { return compute(VMULPS, x, y) }
+func (s isa) product(x Op, y reg.VecVirtual) reg.VecVirtual { return s.compute(VMULPS, x, y) }

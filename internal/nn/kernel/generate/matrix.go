@@ -9,80 +9,118 @@ import (
 )
 
 // panel is a kernel that computes dst = a·b + c for a strip of columns, a block of rows at a time.
-// A block's sums stay in registers; eight of them hide the latency of FMA.
+// A block's sums stay in registers; it takes eight of them to hide the latency of FMA.
 type panel struct {
-	name    string
+	isa
 	vectors int   // the width of the strip
-	rows    []int // the heights of the blocks, tallest first, at most four
+	rows    []int // the heights of the blocks, tallest first, at most eight
 	masked  bool  // whether a mask picks the columns
+
+	mask                                           reg.Register
+	dst, a, c, m                                   reg.Register // these move on with each block
+	dstStride, aRow, aRow3, aCol, bStride, cStride reg.Register // in bytes
 }
 
-func (p panel) generate() {
+func (p *panel) generate() {
+	name := fmt.Sprint("mulAdd", p.vectors*p.lanes)
 	parameters := "dst, a, b, c *float32, dstStride, aRow, aCol, bStride, cStride, m, k int"
-	doc := fmt.Sprintf("sets dst = a·b + c for %d columns.", p.vectors*lanes)
-	read, write := func(from Mem) reg.VecVirtual { return load(from) }, func(v reg.VecVirtual, to Mem) { VMOVUPS(v, to) }
-	if p.masked {
-		parameters, doc = parameters+", mask *int32", "sets dst = a·b + c for the columns whose mask is negative."
+	const doc = "sets dst = a·b + c for a strip of columns"
+	switch {
+	case !p.masked:
+		p.function(name, parameters, doc+".")
+	case p.hasMaskRegisters():
+		p.function(name, parameters+", mask uint16", doc+", where the mask's bit is set.")
+		p.mask = Load(Param("mask"), K())
+	default:
+		p.function(name, parameters+", mask *int32", doc+", where the mask is negative.")
+		p.mask = p.load(Mem{Base: parameter("mask")})
 	}
-	function(p.name, parameters, doc)
-	if p.masked {
-		mask := load(Mem{Base: parameter("mask")})
-		read = func(from Mem) reg.VecVirtual {
-			v := YMM()
-			VMASKMOVPS(from, mask, v)
-			return v
-		}
-		write = func(v reg.VecVirtual, to Mem) { VMASKMOVPS(v, mask, to) }
-	}
-	dst, a, c, m := parameter("dst"), parameter("a"), parameter("c"), parameter("m")
-	dstStride, aRow, aCol, bStride, cStride := stride("dstStride"), stride("aRow"), stride("aCol"), stride("bStride"), stride("cStride")
-	aRow3 := GP64()
-	LEAQ(Mem{Base: aRow, Index: aRow, Scale: 2}, aRow3)
-
+	p.dst, p.a, p.c, p.m = parameter("dst"), parameter("a"), parameter("c"), parameter("m")
+	p.dstStride, p.bStride, p.cStride = stride("dstStride"), stride("bStride"), stride("cStride")
+	p.aRow, p.aCol, p.aRow3 = stride("aRow"), stride("aCol"), GP64()
+	LEAQ(Mem{Base: p.aRow, Index: p.aRow, Scale: 2}, p.aRow3)
 	for _, rows := range p.rows {
-		block, inner, done := fmt.Sprint("block", rows), fmt.Sprint("inner", rows), fmt.Sprint("done", rows)
-		Label(block)
-		CMPQ(m, Imm(uint64(rows)))
+		again, done := fmt.Sprint("block", rows), fmt.Sprint("done", rows)
+		Label(again)
+		CMPQ(p.m, Imm(uint64(rows)))
 		JL(LabelRef(done))
-		sums := make([][]reg.VecVirtual, rows)
-		for i := range sums {
-			for j := range p.vectors {
-				sums[i] = append(sums[i], read(Mem{Base: c, Disp: j * vectorBytes}))
-			}
-			ADDQ(cStride, c)
-		}
-
-		column, b, k := GP64(), parameter("b"), parameter("k")
-		MOVQ(a, column)
-		Label(inner)
-		var factors []reg.VecVirtual
-		for _, at := range []Mem{{Base: column}, {Base: column, Index: aRow, Scale: 1}, {Base: column, Index: aRow, Scale: 2}, {Base: column, Index: aRow3, Scale: 1}}[:rows] {
-			factors = append(factors, broadcast(at))
-		}
-		for j := range p.vectors {
-			row := read(Mem{Base: b, Disp: j * vectorBytes})
-			for i, factor := range factors {
-				VFMADD231PS(row, factor, sums[i][j])
-			}
-		}
-		ADDQ(aCol, column)
-		ADDQ(bStride, b)
-		DECQ(k)
-		JNZ(LabelRef(inner))
-
-		for i := range sums {
-			for j, sum := range sums[i] {
-				write(sum, Mem{Base: dst, Disp: j * vectorBytes})
-			}
-			ADDQ(dstStride, dst)
-		}
-		LEAQ(Mem{Base: a, Index: aRow, Scale: uint8(rows)}, a)
-		SUBQ(Imm(uint64(rows)), m)
-		JMP(LabelRef(block))
+		p.block(rows)
+		SUBQ(Imm(uint64(rows)), p.m)
+		JMP(LabelRef(again))
 		Label(done)
 	}
 	finish()
 }
+
+func (p *panel) block(rows int) {
+	sums := make([][]reg.VecVirtual, rows)
+	for i := range sums {
+		sums[i] = p.readRow(p.c)
+		ADDQ(p.cStride, p.c)
+	}
+
+	// Each pointer into a's column reaches four rows.
+	columns := []reg.Register{GP64()}
+	MOVQ(p.a, columns[0])
+	if rows > 4 {
+		columns = append(columns, GP64())
+		LEAQ(Mem{Base: p.a, Index: p.aRow, Scale: 4}, columns[1])
+	}
+	b, k, inner := parameter("b"), parameter("k"), fmt.Sprint("inner", rows)
+	Label(inner)
+	row := p.readRow(b)
+	for i := range sums {
+		at := []Mem{{}, {Index: p.aRow, Scale: 1}, {Index: p.aRow, Scale: 2}, {Index: p.aRow3, Scale: 1}}[i%4]
+		at.Base = columns[i/4]
+		factor := p.broadcast(at)
+		for j := range row {
+			VFMADD231PS(row[j], factor, sums[i][j])
+		}
+	}
+	for _, column := range columns {
+		ADDQ(p.aCol, column)
+	}
+	ADDQ(p.bStride, b)
+	DECQ(k)
+	JNZ(LabelRef(inner))
+
+	for _, sum := range sums {
+		p.writeRow(sum, p.dst)
+		ADDQ(p.dstStride, p.dst)
+		ADDQ(p.aRow, p.a)
+	}
+}
+
+func (p *panel) readRow(from reg.Register) []reg.VecVirtual {
+	row := make([]reg.VecVirtual, p.vectors)
+	for j := range row {
+		row[j] = p.vector()
+		switch at := (Mem{Base: from, Disp: 4 * p.lanes * j}); {
+		case !p.masked:
+			VMOVUPS(at, row[j])
+		case p.hasMaskRegisters():
+			VMOVUPS_Z(at, p.mask, row[j])
+		default:
+			VMASKMOVPS(at, p.mask, row[j])
+		}
+	}
+	return row
+}
+
+func (p *panel) writeRow(row []reg.VecVirtual, to reg.Register) {
+	for j := range row {
+		switch at := (Mem{Base: to, Disp: 4 * p.lanes * j}); {
+		case !p.masked:
+			VMOVUPS(row[j], at)
+		case p.hasMaskRegisters():
+			VMOVUPS(row[j], p.mask, at)
+		default:
+			VMASKMOVPS(row[j], p.mask, at)
+		}
+	}
+}
+
+func (s isa) hasMaskRegisters() bool { return s.lanes == 16 }
 
 // stride loads a distance in numbers as one in bytes.
 func stride(name string) reg.Register {
