@@ -9,6 +9,7 @@ type linear struct {
 	Affine
 	gradient   Affine
 	transposed []float32 // Out rows of In, shared by all the stacks of a trainer
+	sums       []float32
 }
 
 // span is a run of a map's inputs.
@@ -31,9 +32,23 @@ func (l *linear) learn(x, dy []float32, rows int, part span) {
 	weights := kernel.Rows{Data: l.gradient.Weights[part.from*l.Out:], Stride: l.Out}
 	kernel.MulAdd(weights, kernel.Matrix{Data: x, Row: 1, Col: part.width}, errs, weights, part.width, rows, l.Out)
 	if part.from == 0 {
-		bias, ones := kernel.Rows{Data: l.gradient.Bias}, kernel.Matrix{Data: []float32{1}}
-		kernel.MulAdd(bias, ones, errs, bias, 1, rows, l.Out)
+		l.learnBias(dy, rows)
 	}
+}
+
+// learnBias adds the rows of dy to the gradient of the bias. In a single sum each addition would
+// wait for the one before, so it first sums several rows side by side.
+func (l *linear) learnBias(dy []float32, rows int) {
+	const abreast = 4
+	ones := kernel.Matrix{Data: []float32{1}}
+	if rows%abreast == 0 {
+		l.sums = zeroed(l.sums, abreast*l.Out)
+		sums := kernel.Rows{Data: l.sums}
+		kernel.MulAdd(sums, ones, kernel.Rows{Data: dy, Stride: len(l.sums)}, sums, 1, rows/abreast, len(l.sums))
+		dy, rows = l.sums, abreast
+	}
+	bias := kernel.Rows{Data: l.gradient.Bias}
+	kernel.MulAdd(bias, ones, kernel.Rows{Data: dy, Stride: l.Out}, bias, 1, rows, l.Out)
 }
 
 // propagate adds dy·Weightsᵀ to dx.

@@ -137,4 +137,4 @@ func readNetwork(body message, specJSON string) (*nn.Network, error) {
 	return network, nil
 }
 
-func notFinite(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }
+func notFinite(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"tiercast/internal/nn"
@@ -65,6 +66,10 @@ func (s *Session) Predict(inputs, outputs []float32) error {
 	in, out := s.spec.Inputs(), s.spec.Outputs
 	if len(inputs)%in != 0 || len(outputs) != len(inputs)/in*out {
 		return fmt.Errorf("the model maps %d inputs to %d outputs, not %d to %d; train it again", in, out, len(inputs), len(outputs))
+	}
+	// ONNX Runtime's activations can turn a NaN into a plausible number.
+	if i := slices.IndexFunc(inputs, notFinite); i >= 0 {
+		return fmt.Errorf("input %d of the model is %v; fill gaps before predicting", i%in, inputs[i])
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()

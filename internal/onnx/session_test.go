@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +34,10 @@ func TestWithoutTheLibraryGoRunsTheModel(t *testing.T) {
 		}
 		if session.Predict(inputs[1:], got) == nil {
 			t.Errorf("%s took too few inputs", name)
+		}
+		inputs[1] = float32(math.NaN())
+		if session.Predict(inputs, got) == nil {
+			t.Errorf("%s took a NaN", name)
 		}
 	}
 }

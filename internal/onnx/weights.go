@@ -1,6 +1,10 @@
 package onnx
 
-import "tiercast/internal/nn"
+import (
+	"slices"
+
+	"tiercast/internal/nn"
+)
 
 // block is a view of some of a network's weights, as an array of three axes. ONNX stores the same
 // numbers with the axes in reverse order.
@@ -32,7 +36,7 @@ func weightBlocks(network *nn.Network) []block {
 		}
 		plain(make([]float32, len(gates)*units)) // ONNX gives each gate a second bias
 	}
-	for _, dense := range append(layers.Hidden[:len(layers.Hidden):len(layers.Hidden)], layers.Output) {
+	for _, dense := range slices.Concat(layers.Hidden, []nn.Affine{layers.Output}) {
 		plain(dense.Weights)
 		plain(dense.Bias)
 	}
