@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -34,6 +35,9 @@ var (
 		markup float64
 	}{{Region, 1}, {"westeurope", 1.1}, {"uksouth", 1.2}}
 )
+
+// sqlLicences are the prices of a vCore-hour that Azure lists apart from compute, for no one region.
+var sqlLicences = map[string]float64{"General Purpose": 0.099966, "Business Critical": 0.375}
 
 var priceCondition = regexp.MustCompile(`^(serviceName|priceType|armRegionName|armSkuName) eq '([^']*)'$`)
 
@@ -88,6 +92,12 @@ func (az *Azure) prices(currency string) (items []price) {
 			}
 		}
 	}
+	for _, edition := range slices.Sorted(maps.Keys(sqlLicences)) {
+		items = append(items, price{
+			Currency: currency, Amount: sqlLicences[edition] * exchangeRates[currency], Unit: "1 Hour", Region: "Global", Type: "Consumption",
+			Service: "SQL Database", Product: "SQL Database Single/Elastic Pool " + edition + " - SQL License", SKU: "vCore", Meter: "vCore",
+		})
+	}
 	return items
 }
 
@@ -114,11 +124,9 @@ func pricesOf(t *catalog.Tier) []price {
 		own.SKU = strings.Replace(t.SKU, "Basic", "B", 1)
 		return []price{lookAlike(" Secondary Active", own.Type, 0.75), own}
 	case catalog.SQLVCore:
-		// Azure lists the SQL licence apart from the compute, for no region in particular.
 		cores := t.Nominal[series.CPU]
-		licence := map[string]float64{"GP": 0.099966, "BC": 0.375}[t.SKU[:2]]
 		own.Service, own.Product = "SQL Database", "SQL Database Single/Elastic Pool "+t.Edition+" - Compute Gen5"
-		own.SKU, own.Meter, own.Amount = fmt.Sprintf("%g vCore", cores), "vCore", t.Price-licence*cores
+		own.SKU, own.Meter, own.Amount = fmt.Sprintf("%g vCore", cores), "vCore", t.Price-sqlLicences[t.Edition]*cores
 		own.ARMSKU = fmt.Sprintf("SQLDB_%s_Compute_Gen5_%g", t.SKU[:2], cores)
 		return []price{lookAlike(" Zone Redundancy", own.Type, 0.6), own}
 	case catalog.VM:

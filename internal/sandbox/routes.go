@@ -121,11 +121,17 @@ func (az *Azure) newRoutes() *http.ServeMux {
 	for _, path := range []string{databasePath, vmPath, scaleSetPath} {
 		on(http.MethodPatch, path, "", ARMWrites, az.onResource(az.update))
 	}
+	mux.HandleFunc("GET /clock", func(w http.ResponseWriter, _ *http.Request) {
+		answer(http.StatusOK, object{"now": az.Now()}).send(w)
+	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		failure(http.StatusNotFound, "NotImplemented", "The sandbox does not answer %s %s.", r.Method, r.URL.Path).send(w)
 	})
 	return mux
 }
+
+// Handle adds a route of the caller's own, whose path is in lower case.
+func (az *Azure) Handle(pattern string, handler http.Handler) { az.routes.Handle(pattern, handler) }
 
 // ServeHTTP answers for every service, which it tells apart by path alone.
 func (az *Azure) ServeHTTP(w http.ResponseWriter, r *http.Request) {
