@@ -1,0 +1,101 @@
+package frame
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind is what a metric measures, as far as its name tells.
+type Kind uint8
+
+// The kinds. All but Local pass from one service to another along calls.
+const (
+	Local   Kind = iota // CPU, memory and anything unknown
+	Latency             // higher is worse
+	Errors              // higher is worse
+	Success             // lower is worse
+	Traffic
+)
+
+var kindWords = []struct {
+	kind  Kind
+	words *regexp.Regexp
+}{
+	{Latency, wordsLike(`lat|latency|duration|response.?time|rt`)},
+	{Errors, wordsLike(`err|errors?|(http)?5xx|fail(ed|ures?)|faults?`)},
+	{Success, wordsLike(`avail|availability|success`)},
+	{Traffic, wordsLike(`req|requests?|lod|load|workload|rps|qps|throughput|calls`)},
+}
+
+var localWords = wordsLike(`cpu|mem|memory|disk|diskio|net|network|bytes|queue|connections|sockets?`)
+
+func wordsLike(words string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[^a-z])(` + words + `)($|[^a-z])`)
+}
+
+// Kind returns what the series measures.
+func (s Series) Kind() Kind {
+	for _, k := range kindWords {
+		if k.words.MatchString(s.Metric) && !localWords.MatchString(s.Metric) {
+			return k.kind
+		}
+	}
+	return Local
+}
+
+// startsMetric reports whether a name begins with a word for something measured.
+func startsMetric(name string) bool {
+	starts := func(words *regexp.Regexp) bool {
+		found := words.FindStringIndex(name)
+		return found != nil && found[0] == 0
+	}
+	for _, k := range kindWords {
+		if starts(k.words) {
+			return true
+		}
+	}
+	return starts(localWords)
+}
+
+// splitColumns reads the columns of a wide file as service_metric, where either part may hold
+// underscores. Columns that name only a metric belong to the service that the file is named after.
+func splitColumns(columns []string, file string) []key {
+	keys, metrics := make([]key, len(columns)), map[string][]string{}
+	for i, column := range columns {
+		keys[i] = splitColumn(column, file)
+		metrics[keys[i].service] = append(metrics[keys[i].service], keys[i].metric)
+	}
+	// Beside web_cpu, web_http_requests is a metric of web, but web_db_cpu is another service's.
+	services := slices.Sorted(maps.Keys(metrics))
+	for i, k := range keys {
+		for _, shorter := range slices.Backward(services) {
+			rest, ok := strings.CutPrefix(k.service, shorter+"_")
+			if !ok {
+				continue
+			}
+			if !slices.ContainsFunc(metrics[k.service], func(m string) bool { return slices.Contains(metrics[shorter], m) }) {
+				keys[i] = key{shorter, rest + "_" + k.metric}
+			}
+			break
+		}
+	}
+	return keys
+}
+
+// splitColumn cuts before the first word for a metric, or else at the last underscore.
+func splitColumn(column, file string) key {
+	for i := 1; i < len(column); i++ {
+		if column[i] == '_' && startsMetric(column[i+1:]) {
+			return key{column[:i], column[i+1:]}
+		}
+	}
+	if startsMetric(column) || strings.EqualFold(column, "value") {
+		return key{file, column}
+	}
+	if i := strings.LastIndexByte(column, '_'); i > 0 && i < len(column)-1 {
+		return key{column[:i], column[i+1:]}
+	}
+	return key{column, "value"}
+}
