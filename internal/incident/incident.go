@@ -82,13 +82,13 @@ func (s State) Next(h *series.History, f *forecast.Forecast) State {
 func (s State) begin(g gauge, now series.Minute) State {
 	reading := max(g.at(now), g.at(now-1)) // one low minute is a blip
 	expected := g.lowestBefore(now)
-	if g.sign == CPU && s.Forecast > 0 {
-		expected = min(expected, s.Forecast)
-	}
 	if !g.fallen(reading, expected) {
 		return State{}
 	}
-	if expected = min(expected, g.usualLowest(now)); !g.fallen(reading, expected) {
+	if g.sign != Errors {
+		expected *= s.foreseen(g.History, now)
+	}
+	if !g.fallen(reading, expected) {
 		return State{}
 	}
 	begun := State{Sign: g.sign, Since: now, Limit: g.limit(expected), Reason: g.describe(reading, expected)}
@@ -96,6 +96,20 @@ func (s State) begin(g gauge, now series.Minute) State {
 		begun.Since--
 	}
 	return begun
+}
+
+// foreseen returns the share of the last hour's load that earlier days and the forecast expect to be
+// left by now. CPU speaks for requests too, of which only a few hours are kept.
+func (s State) foreseen(h *series.History, now series.Minute) float64 {
+	cpu := gauge{h, CPU}
+	before, expected := cpu.lowestBefore(now), cpu.usualLowest(now)
+	if s.Forecast > 0 {
+		expected = min(expected, s.Forecast)
+	}
+	if expected >= before {
+		return 1
+	}
+	return expected / before
 }
 
 // over reports whether readings are back, or have been away long enough to be the new level. They
