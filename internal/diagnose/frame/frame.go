@@ -7,6 +7,8 @@ import (
 	"sort"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"tiercast/internal/series"
 )
 
@@ -99,4 +101,28 @@ func Mean(values []float64) float64 {
 		}
 	}
 	return sum / count
+}
+
+// Standard returns a copy of the values with mean 0 and variance 1 over some rows, in which they
+// must vary.
+func Standard(values []float64, rows Span) []float64 {
+	mean, deviation := stat.PopMeanStdDev(slices.DeleteFunc(slices.Clone(rows.Of(values)), series.Missing), nil)
+	standard := make([]float64, len(values))
+	for i, v := range values {
+		standard[i] = (v - mean) / deviation
+	}
+	return standard
+}
+
+// Filled returns a copy of standard values in which a gap repeats the reading before it, or is the
+// mean. Interpolating would leak the future into the past.
+func Filled(standard []float64) []float64 {
+	filled, last := make([]float64, len(standard)), 0.0
+	for i, v := range standard {
+		if !series.Missing(v) {
+			last = v
+		}
+		filled[i] = last
+	}
+	return filled
 }

@@ -50,7 +50,7 @@ func (s *Set) Cluster(k int, seed uint64) []Member {
 		for i := range groups {
 			groups[i] %= k
 		}
-		members, spread := s.Refine(groups), 0.0
+		members, spread := s.refine(groups), 0.0
 		for _, m := range members {
 			spread += m.Distance * m.Distance
 		}
@@ -61,9 +61,9 @@ func (s *Set) Cluster(k int, seed uint64) []Member {
 	return best
 }
 
-// Refine runs k-Shape from a first group for each series, or -1 for none: it finds each group's
+// refine runs k-Shape from a first group for each series, or -1 for none: it finds each group's
 // centroid and moves each series to the nearest, until none moves.
-func (s *Set) Refine(groups []int) []Member {
+func (s *Set) refine(groups []int) []Member {
 	members := make([]Member, len(groups))
 	for i, g := range groups {
 		members[i].Group = g

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// Unlike is the distance beyond which two series do not move alike.
-	Unlike = 0.5
+	// unlike is the distance beyond which two series do not move alike.
+	unlike = 0.5
 	// sampleSize bounds the series that Suggest compares pair by pair.
 	sampleSize = 500
 	// noStructure is the silhouette under which a division is no better than one group (Kaufman
@@ -17,7 +17,7 @@ const (
 	noStructure = 0.25
 )
 
-// Suggest chooses the number of groups, and returns a start for Refine. It joins the nearest groups
+// Suggest chooses the number of groups, and returns a start for Settle. It joins the nearest groups
 // one pair at a time, by average distance, and keeps the stage with the best silhouette. Nothing
 // in it is random. A series that is like no other, or outside the sample, gets -1.
 func (s *Set) Suggest() []int {
@@ -39,6 +39,20 @@ func (s *Set) Suggest() []int {
 		}
 	}
 	return groups
+}
+
+// Settle refines the groups of a start, and gives each series that is unlike all of them its own.
+func (s *Set) Settle(start []int) []Member {
+	members := slices.Repeat([]Member{{Distance: math.Inf(1)}}, len(start))
+	if slices.Max(start) >= 0 {
+		members = s.refine(start)
+	}
+	for i, m := range members {
+		if m.Distance > unlike {
+			members[i] = Member{Group: len(members) + i}
+		}
+	}
+	return renumber(members)
 }
 
 // sample spreads by the golden ratio, which no regular order of columns can fall in step with.
@@ -79,7 +93,7 @@ func newTree(n int, distance func(i, j int) float64) *tree {
 
 // join merges the two nearest groups, and reports false when no two are alike.
 func (t *tree) join() bool {
-	into, from, nearest := -1, -1, Unlike
+	into, from, nearest := -1, -1, unlike
 	for i, g := range t.live {
 		for _, h := range t.live[i+1:] {
 			if distance := t.between[g][h] / (t.size[g] * t.size[h]); distance < nearest {

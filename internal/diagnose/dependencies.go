@@ -1,0 +1,122 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"tiercast/internal/diagnose/cause"
+	"tiercast/internal/diagnose/ensemble"
+	"tiercast/internal/diagnose/frame"
+	"tiercast/internal/diagnose/granger"
+)
+
+const (
+	// falseRate is the share of the findings of a round of tests that may be chance.
+	falseRate = 0.01
+	// testBudget bounds the tests between single series.
+	testBudget = 40_000
+)
+
+// lead is a test of whether one series or centroid leads another.
+type lead struct {
+	from, to int
+	granger.Result
+}
+
+// significant runs the tests and keeps those that pass once corrected for their number.
+func significant(leads []lead, series [][]float64, rows frame.Span) []lead {
+	filled := make([][]float64, len(series))
+	for i, values := range series {
+		if values != nil {
+			filled[i] = frame.Filled(rows.Of(values))
+		}
+	}
+	ps := make([]float64, len(leads))
+	for i, l := range leads {
+		leads[i].Result = granger.Test(filled[l.from], filled[l.to], granger.Lags(rows.Len()))
+		ps[i] = leads[i].P
+	}
+	threshold := granger.Threshold(ps, falseRate)
+	return slices.DeleteFunc(leads, func(l lead) bool { return l.P > threshold })
+}
+
+// centroidEdges tests every centroid against every other, in the rows that the network trains on.
+func (d *diagnosis) centroidEdges() (edges []ensemble.Edge) {
+	centroids := d.centroids()
+	var leads []lead
+	for from := range centroids {
+		for to := range centroids {
+			if from != to {
+				leads = append(leads, lead{from: from, to: to})
+			}
+		}
+	}
+	for _, l := range significant(leads, centroids, d.train) {
+		edges = append(edges, ensemble.Edge{From: l.from, To: l.to, Weight: l.Gain})
+	}
+	return edges
+}
+
+// learnDependencies carries the edges between groups over to services. An edge says only where to
+// look: each series is tested against the most typical of the groups that lead its own, and of its
+// own, since k-Shape groups a series with its delayed echo.
+func (d *diagnosis) learnDependencies(edges []ensemble.Edge) {
+	var leads []lead
+	for to, g := range d.Result.Groups {
+		candidates := d.candidates(to, edges)
+		for _, member := range g.members {
+			for _, from := range candidates {
+				if d.frame.Series[from].Service != d.frame.Series[member].Service {
+					leads = append(leads, lead{from: from, to: member})
+				}
+			}
+		}
+	}
+	leads = significant(leads, d.standard, d.learn)
+	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(b.Gain, a.Gain) })
+	strongest, linked := map[int]float64{}, map[[2]string]bool{}
+	for _, l := range leads {
+		from, to := d.frame.Series[l.from], d.frame.Series[l.to]
+		// A far weaker lead than a series' strongest is most likely an echo of that one.
+		if strongest[l.to] = max(strongest[l.to], l.Gain); l.Gain < 0.75*strongest[l.to] || linked[[2]string{from.Service, to.Service}] {
+			continue
+		}
+		if d.oneWay(l) {
+			linked[[2]string{from.Service, to.Service}] = true
+			d.Dependencies = append(d.Dependencies, Dependency{from.Service, to.Service, l.Gain, from.Name(), to.Name(), &l.P})
+		}
+	}
+}
+
+// candidates returns the series that may lead those of a group, taking the groups' members in turn.
+func (d *diagnosis) candidates(group int, edges []ensemble.Edge) (places []int) {
+	groups := []int{group}
+	for _, e := range slices.SortedStableFunc(slices.Values(edges), func(a, b ensemble.Edge) int { return cmp.Compare(b.Weight, a.Weight) }) {
+		if e.To == group {
+			groups = append(groups, e.From)
+		}
+	}
+	for rank := range d.Result.Groups[0].members {
+		for _, g := range groups {
+			if members := d.Result.Groups[g].members; rank < len(members) {
+				places = append(places, members[rank])
+			}
+		}
+	}
+	return places[:min(len(places), max(testBudget/d.Series, 1))]
+}
+
+// oneWay reports whether a lead is much stronger than its reverse. Two noisy views of one load,
+// such as the time of day, each help to forecast the other, and neither depends on the other.
+func (d *diagnosis) oneWay(l lead) bool {
+	from, to := frame.Filled(d.learn.Of(d.standard[l.from])), frame.Filled(d.learn.Of(d.standard[l.to]))
+	return l.Gain > 3*granger.Test(to, from, granger.Lags(len(to))).Gain
+}
+
+// links returns the dependencies as the ranking takes them.
+func (d *diagnosis) links() (links []cause.Link) {
+	for _, dependency := range d.Dependencies {
+		links = append(links, cause.Link{From: dependency.From, To: dependency.To})
+	}
+	return links
+}

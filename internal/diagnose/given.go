@@ -1,0 +1,180 @@
+package diagnose
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tiercast/internal/diagnose/anomaly"
+	"tiercast/internal/diagnose/ensemble"
+	"tiercast/internal/diagnose/frame"
+	"tiercast/internal/series"
+	"tiercast/internal/tabular"
+)
+
+// This file matches what the user said to the frame.
+
+// chooseLearning picks the rows that show how things normally are.
+func (d *diagnosis) chooseLearning() error {
+	d.learn = frame.Span{To: len(d.frame.Times)}
+	if !d.Incident.IsZero() {
+		asked, err := d.askedRows()
+		if err != nil {
+			return err
+		}
+		if before := d.normalBefore(asked.From, len(d.frame.Times)); before.Len() >= ensemble.FewestRows {
+			d.learn = before
+		}
+	}
+	if normal := d.Options.Normal; normal != (Period{}) {
+		if d.learn = (frame.Span{From: d.frame.Row(normal.From), To: d.frame.Row(normal.To)}); d.learn.Len() < 2 {
+			return fmt.Errorf("--normal covers fewer than two rows: the data runs from %s", d.Result.Period)
+		}
+	}
+	d.train = frame.Span{From: d.learn.From, To: d.learn.To - d.learn.Len()/5}
+	return nil
+}
+
+// askedRows returns the first hour of the incident that was asked about.
+func (d *diagnosis) askedRows() (frame.Span, error) {
+	row := d.frame.Row(d.Incident)
+	if d.Incident.Before(d.From) || row == len(d.frame.Times) {
+		return frame.Span{}, fmt.Errorf("--incident %s is outside the data, which runs from %s", d.Incident.UTC().Format(time.RFC3339), d.Result.Period)
+	}
+	run := d.runAt(row)
+	row = max(row, run.From)
+	return frame.Span{From: row, To: min(row+d.frame.Rows(time.Hour, 6), run.To)}, nil
+}
+
+// runAt returns the unbroken rows around a row, or the next after a cut.
+func (d *diagnosis) runAt(row int) frame.Span {
+	runs := d.frame.Runs()
+	return runs[slices.IndexFunc(runs, func(run frame.Span) bool { return row < run.To })]
+}
+
+// normalBefore returns up to so many rows that lead up to an incident. Where a recording starts
+// with the incident, it returns the longest other recording.
+func (d *diagnosis) normalBefore(row, most int) frame.Span {
+	const enough = 12
+	own := d.runAt(row)
+	normal := frame.Span{From: max(row-most, 0), To: row}
+	if row-own.From >= enough {
+		return normal
+	}
+	normal.From = own.From
+	for _, run := range d.frame.Runs() {
+		if run != own && run.Len() > normal.Len() {
+			normal = run
+		}
+	}
+	return normal
+}
+
+// resolveSymptom turns the symptom into the name of a series. Among several that it starts, such as
+// the statistics of a latency, it takes the mean.
+func (d *diagnosis) resolveSymptom() error {
+	if d.Symptom == "" {
+		return nil
+	}
+	typed, best, highest := tabular.Key(d.Symptom), "", 0
+	for _, s := range d.frame.Series {
+		name, service := tabular.Key(s.Name()), tabular.Key(s.Service)
+		if typed == service { // the worst of its metrics is chosen for each incident
+			best, highest = s.Service, 4
+		}
+		if !strings.HasPrefix(name, typed) || len(typed) <= len(service) {
+			continue
+		}
+		fit := 1 + max(slices.Index([]string{"", "mean", "avg", "average"}, name[len(typed):]), 0)
+		if name == typed {
+			fit = 5
+		}
+		if fit > highest {
+			best, highest = s.Name(), fit
+		}
+	}
+	if best == "" {
+		return fmt.Errorf("--symptom %q is no metric of the data: write it as service_metric, like %s", d.Symptom, d.frame.Series[0].Name())
+	}
+	d.Symptom = best
+	return nil
+}
+
+// resolveCalls spells the graph's services as the frame does, and makes them the dependencies.
+func (d *diagnosis) resolveCalls() error {
+	if d.Calls == nil {
+		return nil
+	}
+	services, spellings, unknown := d.services(), map[string]string{}, map[string]bool{}
+	for _, service := range services {
+		spellings[tabular.Key(service)] = service
+	}
+	matched := false
+	spell := func(name string) string {
+		known, ok := spellings[tabular.Key(name)]
+		if !ok {
+			unknown[name] = true
+			return name
+		}
+		if matched = true; slices.Contains(services, name) {
+			return name
+		}
+		return known
+	}
+	d.Calls = slices.Clone(d.Calls)
+	for i, call := range d.Calls {
+		d.Calls[i].From, d.Calls[i].To = spell(call.From), spell(call.To)
+		d.Dependencies = append(d.Dependencies, Dependency{From: d.Calls[i].From, To: d.Calls[i].To, Weight: 1})
+	}
+	if !matched {
+		return fmt.Errorf("--graph names none of the data's services, which are %s", Some(services))
+	}
+	if len(unknown) > 0 {
+		d.note("the call graph has services without metrics: %s", Some(slices.Sorted(maps.Keys(unknown))))
+	}
+	return nil
+}
+
+// noteGaps names the series that lack many readings, and says when the data is too short.
+func (d *diagnosis) noteGaps() {
+	var gappy []string
+	runs := d.frame.Runs()
+	rows := len(d.frame.Times) - (len(runs) - 1)
+	for _, s := range d.frame.Series {
+		if present := len(slices.DeleteFunc(slices.Clone(s.Values), series.Missing)); present < rows*95/100 {
+			gappy = append(gappy, s.Name())
+		}
+	}
+	if gappy != nil {
+		d.note("over 5%% of the rows are missing, and not taken as zero, in %s", Some(gappy))
+	}
+	if len(runs) > 1 {
+		d.note("the data is in %d stretches with no readings between them; the first break begins at %s",
+			len(runs), d.frame.End(runs[0]).Format(time.RFC3339))
+	}
+	if rows <= anomaly.FewestRows {
+		d.note("%d rows are too few to find incidents: give over %d, or say when one began with --incident", rows, anomaly.FewestRows)
+	}
+}
+
+func (d *diagnosis) services() (names []string) {
+	for _, s := range d.frame.Series {
+		names = append(names, s.Service)
+	}
+	return slices.Compact(names)
+}
+
+func (d *diagnosis) note(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
+	const few = 4
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few-1], ", "), len(names)-few+1)
+}
