@@ -1,5 +1,5 @@
 # Where fetched libraries and test tools are kept.
-TOOLS ?= $(CURDIR)/.tools
+TOOLS ?= .tools
 DIST ?= dist
 PREFIX ?= /usr/local
 
@@ -13,8 +13,11 @@ LINTER := $(TOOLS)/bin/golangci-lint
 # The packages that share memory between goroutines. Their tests run under the race detector.
 CONCURRENT := /internal/(app|host|sandbox/funchost|scaler|store)$$
 
-export PATH := $(PATH):$(TOOLS)/bin
-export TIERCAST_TOOLS := $(TOOLS)
+# Make cannot name a file with a space in it, so only the programs that it runs get absolute paths.
+absolute = $(if $(filter /%,$(1)),$(1),$(CURDIR)/$(1))
+export TIERCAST_TOOLS := $(call absolute,$(TOOLS))
+export PATH := $(PATH):$(TIERCAST_TOOLS)/bin
+export TIERCAST_ONNXRUNTIME := $(call absolute,$(ONNXRUNTIME))
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: build demo install package start test lint model bench clean
@@ -58,23 +61,22 @@ local.settings.json:
 	cp local.settings.sample.json $@
 
 # Each run ends by naming the checks that it skipped for want of Chromium, Bicep or zig.
-test: export TIERCAST_ONNXRUNTIME := $(ONNXRUNTIME)
 test: $(ONNXRUNTIME) $(NODE_TOOLS) $(TESTER)
 	$(TESTER) --format-hide-empty-pkg -- -trimpath -race $$(go list ./... | grep -E '$(CONCURRENT)')
 	$(TESTER) --format-hide-empty-pkg -- -trimpath $$(go list ./... | grep -Ev '$(CONCURRENT)')
 
 lint: $(LINTER)
-	for module in . internal/nn/kernel/generate; do (cd $$module && $(LINTER) run) || exit 1; done
+	for module in . internal/nn/kernel/generate; do (cd $$module && "$(call absolute,$(LINTER))" run) || exit 1; done
 
 # Rebuilds the base model from the public traces in DATA: see models/README.md.
-model:
+model: $(ONNXRUNTIME)
 	go run -trimpath ./models/build -data "$(DATA)"
 
 # Each folder of bench/ is a benchmark that also runs on its own: make bench-NAME DATA=DIR.
 bench: $(patsubst bench/%/main.go,bench-%,$(wildcard bench/*/main.go))
 
 bench-%: build
-	TIERCAST_ONNXRUNTIME=$(ONNXRUNTIME) go run -trimpath ./bench/$* -data "$(DATA)"
+	go run -trimpath ./bench/$* -data "$(DATA)"
 
 clean:
 	rm -rf bin dist
@@ -91,7 +93,7 @@ $(NODE_TOOLS):
 	npm ci --prefix $(TOOLS)/node --ignore-scripts --no-audit --no-fund --loglevel error
 
 $(TESTER):
-	GOBIN=$(TOOLS)/bin go install gotest.tools/gotestsum@v1.13.0
+	GOBIN="$(TIERCAST_TOOLS)/bin" go install gotest.tools/gotestsum@v1.13.0
 
 $(LINTER):
-	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	GOBIN="$(TIERCAST_TOOLS)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -1,0 +1,172 @@
+// Package bicep_test holds the compiled template against the handler that it deploys.
+package bicep_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"tiercast/internal/app"
+	"tiercast/internal/azure"
+	"tiercast/internal/catalog"
+	"tiercast/internal/host"
+	"tiercast/internal/settings"
+	"tiercast/internal/testenv"
+)
+
+// bicep runs a command that prints JSON. A misspelt property is only a warning to Bicep, so anything
+// on standard error fails the test.
+func bicep(t *testing.T, args ...string) []byte {
+	t.Helper()
+	sources, _ := filepath.Glob("*/*")
+	for _, source := range append(sources, "main.bicep", "example.bicepparam", "bicepconfig.json") {
+		_, _ = os.Stat(source) // so that go test does not reuse a result after one has changed
+	}
+	var complaints bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "bicep"), args...)
+	cmd.Stderr = &complaints
+	output, err := cmd.Output()
+	if err != nil || complaints.Len() > 0 {
+		t.Fatalf("bicep %v: %v\n%s", args, err, &complaints)
+	}
+	return output
+}
+
+func decode[T any](t *testing.T, data []byte) (value T) {
+	t.Helper()
+	if err := json.Unmarshal(data, &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+// all returns the value of every member with a name, at any depth of the compiled template.
+func all[T any](t *testing.T, template []byte, name string) (found []T) {
+	t.Helper()
+	for _, after := range bytes.Split(template, []byte(`"`+name+`":`))[1:] {
+		var value T
+		if json.NewDecoder(bytes.NewReader(after)).Decode(&value) == nil {
+			found = append(found, value)
+		}
+	}
+	if len(found) == 0 {
+		t.Fatalf("the template has no %s", name)
+	}
+	return found
+}
+
+func TestTheTemplate(t *testing.T) {
+	bicep(t, "lint", "main.bicep")
+	template := bicep(t, "build", "--stdout", "main.bicep")
+
+	t.Run("sets what the handler reads and no more", func(t *testing.T) {
+		values := map[string]string{"IDENTITY_ENDPOINT": "Azure sets", "IDENTITY_HEADER": "these two"}
+		for _, setting := range all[[]struct{ Name string }](t, template, "appSettings")[0] {
+			values[setting.Name] = "e30=" // the settings {} in base64, and good enough for the rest
+		}
+		unread := maps.Clone(values)
+		config, err := app.ReadConfig(func(name string) string {
+			delete(unread, name)
+			return values[name]
+		})
+		if err != nil || !config.Azure.Managed || config.Azure.ClientID == "" || config.Settings.Text != "{}" {
+			t.Errorf("read %+v, %v", config, err)
+		}
+		maps.DeleteFunc(unread, func(name, _ string) bool { // those of the Functions host
+			return strings.HasPrefix(name, "AzureWebJobsStorage__") || strings.HasPrefix(name, "APPLICATIONINSIGHTS_")
+		})
+		if got := slices.Sorted(maps.Keys(unread)); !slices.Equal(got, []string{"ORT_DISABLE_TELEMETRY"}) {
+			t.Errorf("the handler does not read %v", got)
+		}
+	})
+
+	t.Run("grants what the handler calls and no more", func(t *testing.T) {
+		anyOrder := cmpopts.SortSlices(strings.Compare)
+		var kinds []string
+		for _, kind := range catalog.Kinds() {
+
+			want := azure.Actions(kind)
+			if diff := cmp.Diff([]azure.Needs{want}, all[azure.Needs](t, template, string(kind)), anyOrder); diff != "" {
+				t.Errorf("%s: %s", kind, diff)
+			}
+			kinds = append(kinds, string(kind))
+		}
+		if diff := cmp.Diff(kinds, all[struct{ AllowedValues []string }](t, template, "kinds")[0].AllowedValues, anyOrder); diff != "" {
+			t.Errorf("the kinds parameter: %s", diff)
+		}
+	})
+
+	t.Run("can write only if something is scalable", func(t *testing.T) {
+		type role struct {
+			Condition  string
+			Properties struct{ Permissions []struct{ Actions string } }
+		}
+		reader, scaler := all[role](t, template, "reader")[0], all[role](t, template, "scaler")[0]
+		if scaler.Condition != "[not(empty(parameters('scalable')))]" || strings.Contains(reader.Properties.Permissions[0].Actions, "write") {
+			t.Errorf("reader %+v, scaler %+v", reader, scaler)
+		}
+	})
+
+	t.Run("keeps storage closed and expires only the journal", func(t *testing.T) {
+		for _, door := range []string{"allowSharedKeyAccess", "allowBlobPublicAccess"} {
+			if slices.Contains(all[bool](t, template, door), true) {
+				t.Errorf("%s is on", door)
+			}
+		}
+		if diff := cmp.Diff([][]string{{"[format('{0}/journal/', 'tiercast')]"}}, all[[]string](t, template, "prefixMatch")); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+// parameters returns the values that Bicep works out for a parameter file.
+func parameters(t *testing.T, file string) []byte {
+	t.Helper()
+	return []byte(decode[struct{ ParametersJSON string }](t, bicep(t, "build-params", "--stdout", file)).ParametersJSON)
+}
+
+func TestTheExampleHoldsValidSettings(t *testing.T) {
+	document := all[struct{ Value string }](t, parameters(t, "example.bicepparam"), "settings")[0].Value
+	if _, err := settings.Parse([]byte(document)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestIDsAreSortedByGroupAndKind(t *testing.T) {
+	got := all[map[string][]string](t, parameters(t, "testdata/ids.bicepparam"), "value")[0]
+	want := map[string][]string{
+		"plans": {"shop"}, "apps": {"till"}, "databases": {"main/orders"}, "vms": {}, "scaleSets": {"workers"},
+		"groups": {"web", "web2", "data"}, "strays": {"build", "theirs", "shop"},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheAlertQueriesAreValidKQL(t *testing.T) {
+	files, _ := filepath.Glob("queries/*.kql")
+	var queries []string
+	for _, file := range files {
+		query, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		queries = append(queries, string(query))
+	}
+	for _, event := range []string{"tick", host.FailedEvent} {
+		if !strings.Contains(strings.Join(queries, ""), `"`+event+`"`) {
+			t.Errorf("no query looks for the event %s", event)
+		}
+	}
+	const traces = "(timestamp:datetime, message:string, severityLevel:int, customDimensions:dynamic)"
+	testenv.CheckKQL(t, map[string]string{"AzureMetrics": testenv.AzureMetrics, "traces": traces}, queries...)
+}

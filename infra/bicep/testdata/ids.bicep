@@ -1,0 +1,3 @@
+param result object
+
+output result object = result
