@@ -4,6 +4,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -43,11 +44,18 @@ type diagnosis struct {
 	standard [][]float64
 }
 
-// Run diagnoses a frame. The same frame and options give the same result.
-func Run(ctx context.Context, f *frame.Frame, options Options) (*Result, error) {
+// Diagnose examines what has been read. The same data and options give the same result.
+func (data *Data) Diagnose(ctx context.Context, options Options) (*Result, error) {
+	f, err := data.Frame()
+	if err != nil {
+		return nil, err
+	}
 	d, err := start(f, options)
 	if err != nil {
 		return nil, err
+	}
+	if data.Labels != nil {
+		d.note("left out, being a label and no metric: %s", some(data.Labels))
 	}
 	d.group()
 	edges := d.centroidEdges()
@@ -74,7 +82,7 @@ func start(f *frame.Frame, options Options) (*diagnosis, error) {
 	if d.Options.Groups < 0 {
 		return nil, errors.New("--groups is negative: leave it out to have the number chosen")
 	}
-	if err := errors.Join(d.chooseLearning(), d.resolveSymptom(), d.resolveCalls()); err != nil {
+	if err := cmp.Or(d.chooseLearning(), d.resolveSymptom(), d.resolveCalls()); err != nil {
 		return nil, err
 	}
 	d.noteGaps()

@@ -29,7 +29,7 @@ func (d *diagnosis) chooseLearning() error {
 		}
 	}
 	if normal := d.Options.Normal; normal != (Period{}) {
-		if d.learn = (frame.Span{From: d.frame.Row(normal.From), To: d.frame.Row(normal.To)}); d.learn.Len() < 2 {
+		if d.learn = (frame.Span{From: d.frame.Row(normal.From), To: min(d.frame.Row(normal.To)+1, len(d.frame.Times))}); d.learn.Len() < 2 {
 			return fmt.Errorf("--normal covers fewer than two rows: the data runs from %s", d.Result.Period)
 		}
 	}
@@ -43,22 +43,16 @@ func (d *diagnosis) askedRows() (frame.Span, error) {
 	if d.Incident.Before(d.From) || row == len(d.frame.Times) {
 		return frame.Span{}, fmt.Errorf("--incident %s is outside the data, which runs from %s", d.Incident.UTC().Format(time.RFC3339), d.Result.Period)
 	}
-	run := d.runAt(row)
+	run := d.frame.RunAt(row)
 	row = max(row, run.From)
 	return frame.Span{From: row, To: min(row+d.frame.Rows(time.Hour, 6), run.To)}, nil
-}
-
-// runAt returns the unbroken rows around a row, or the next after a cut.
-func (d *diagnosis) runAt(row int) frame.Span {
-	runs := d.frame.Runs()
-	return runs[slices.IndexFunc(runs, func(run frame.Span) bool { return row < run.To })]
 }
 
 // normalBefore returns up to so many rows that lead up to an incident. Where a recording starts
 // with the incident, it returns the longest other recording.
 func (d *diagnosis) normalBefore(row, most int) frame.Span {
 	const enough = 12
-	own := d.runAt(row)
+	own := d.frame.RunAt(row)
 	normal := frame.Span{From: max(row-most, 0), To: row}
 	if row-own.From >= enough {
 		return normal
@@ -129,10 +123,10 @@ func (d *diagnosis) resolveCalls() error {
 		d.Dependencies = append(d.Dependencies, Dependency{From: d.Calls[i].From, To: d.Calls[i].To, Weight: 1})
 	}
 	if !matched {
-		return fmt.Errorf("--graph names none of the data's services, which are %s", Some(services))
+		return fmt.Errorf("--graph names none of the data's services, which are %s", some(services))
 	}
 	if len(unknown) > 0 {
-		d.note("the call graph has services without metrics: %s", Some(slices.Sorted(maps.Keys(unknown))))
+		d.note("the call graph has services without metrics: %s", some(slices.Sorted(maps.Keys(unknown))))
 	}
 	return nil
 }
@@ -148,7 +142,7 @@ func (d *diagnosis) noteGaps() {
 		}
 	}
 	if gappy != nil {
-		d.note("over 5%% of the rows are missing, and not taken as zero, in %s", Some(gappy))
+		d.note("over 5%% of the rows are missing, and not taken as zero, in %s", some(gappy))
 	}
 	if len(runs) > 1 {
 		d.note("the data is in %d stretches with no readings between them; the first break begins at %s",
@@ -168,13 +162,4 @@ func (d *diagnosis) services() (names []string) {
 
 func (d *diagnosis) note(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
-}
-
-// Some lists the first few names, and counts the rest.
-func Some(names []string) string {
-	const few = 4
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few-1], ", "), len(names)-few+1)
 }

@@ -65,6 +65,17 @@ func (d *diagnosis) shapes() (places []int, shapes [][]float64) {
 			places, shapes = append(places, i), append(shapes, coarse(d.learn.Of(d.standard[i])))
 		}
 	}
+	for _, why := range []string{"constant", "sparse"} {
+		var names []string
+		for _, u := range d.Ungrouped {
+			if u.Why == why {
+				names = append(names, u.Series)
+			}
+		}
+		if names != nil {
+			d.note("in no group, being %s: %s", why, some(names))
+		}
+	}
 	return places, shapes
 }
 
@@ -115,13 +126,13 @@ func (d *diagnosis) newGroup(members []int, found []kshape.Member, places []int)
 		}
 		mean[r] = frame.Mean(row)
 	}
-	g.centroid = frame.Standard(mean, d.learn)
+	g.Centroid = frame.Standard(mean, d.learn)
 	return g
 }
 
 func (d *diagnosis) centroids() (centroids [][]float64) {
 	for _, g := range d.Result.Groups[:min(len(d.Result.Groups), mostCentroids)] {
-		centroids = append(centroids, g.centroid)
+		centroids = append(centroids, g.Centroid)
 	}
 	return centroids
 }

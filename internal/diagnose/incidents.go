@@ -129,7 +129,7 @@ func (d *diagnosis) explain() (frame.Span, error) {
 
 // trueStart moves the start of an incident back to that of its alarms, since people notice late.
 func (d *diagnosis) trueStart(row int) int {
-	earliest := max(row-d.frame.Rows(time.Hour, 6), (d.runAt(row).From+row)/2)
+	earliest := max(row-d.frame.Rows(time.Hour, 6), (d.frame.RunAt(row).From+row)/2)
 	for _, in := range d.Incidents {
 		if in.rows.From >= earliest && in.rows.From < row && in.rows.To > row {
 			return in.rows.From

@@ -92,9 +92,10 @@ type Group struct {
 	Series []string `json:"series"`
 	// Likeness is the members' mean correlation with their centroid, at the best shift.
 	Likeness float64 `json:"likeness"`
+	// Centroid has a value for every row, in standard units.
+	Centroid []float64 `json:"-"`
 
-	members  []int     // places in the frame
-	centroid []float64 // in standard units, for every row
+	members []int // places in the frame
 }
 
 // Regrouping compares the groups with those of an earlier run, over the series that both have.
@@ -121,7 +122,7 @@ type Dependency struct {
 // Evidence says in a phrase how the dependency is known.
 func (d Dependency) Evidence() string {
 	if d.P == nil {
-		return d.To + " calls " + d.From
+		return "a known call"
 	}
 	return fmt.Sprintf("%s leads %s", d.Leads, d.Follows)
 }

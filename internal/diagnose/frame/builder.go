@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxSeries and MaxCells bound a frame. The second is 0.8 GB of values.
-	MaxSeries, MaxCells = 20_000, 100_000_000
+	// maxSeries and maxCells bound a frame. The second is 0.8 GB of values.
+	maxSeries, maxCells = 20_000, 100_000_000
 	// longestGap is the most empty rows that are kept as they are.
 	longestGap = 12
 )
@@ -30,8 +30,8 @@ type readings struct {
 // Builder gathers readings in any order. The zero value is ready.
 type Builder struct {
 	series map[key]*readings
-	// Notes say what was left out, and why.
-	Notes []string
+	// Labels are the columns that were left out because they judge the rows and measure nothing.
+	Labels []string
 }
 
 func (b *Builder) of(service, metric string) *readings {
@@ -51,25 +51,6 @@ func (r *readings) add(at time.Time, value float64) {
 	}
 }
 
-// AddHistory adds the load and the signals of a resource.
-func (b *Builder) AddHistory(service string, h *series.History) {
-	add := func(metric string, s series.Series) {
-		if s.Empty() {
-			return
-		}
-		r := b.of(service, metric)
-		for m := s.Start; m < s.End(); m += max(h.Step, 1) {
-			r.add(m.Time(), s.At(m))
-		}
-	}
-	for d := range series.Dimensions {
-		add(d.String(), h.Load[d])
-	}
-	for s := range series.Signals {
-		add(s.String(), h.Signals[s])
-	}
-}
-
 // Frame returns the series in order of name, at the step that most of them have. Readings that
 // fall in one row are averaged.
 func (b *Builder) Frame() (*Frame, error) {
@@ -78,9 +59,9 @@ func (b *Builder) Frame() (*Frame, error) {
 		return nil, errors.New("no metric has readings at two different times: give a time column and columns of numbers")
 	}
 	times, rows := b.grid(step)
-	if len(b.series) > MaxSeries || len(b.series)*len(times) > MaxCells {
+	if len(b.series) > maxSeries || len(b.series)*len(times) > maxCells {
 		return nil, fmt.Errorf("%d series of %d rows are over the limit of %d series and %d values: give fewer, or a shorter time",
-			len(b.series), len(times), MaxSeries, MaxCells)
+			len(b.series), len(times), maxSeries, maxCells)
 	}
 	f := &Frame{Times: times, Step: time.Duration(step) * time.Millisecond}
 	counts := make([]float64, len(times))

@@ -61,6 +61,12 @@ func (f *Frame) Runs() []Span {
 	return runs
 }
 
+// RunAt returns the stretch that holds a row, or the next one if the row is a cut.
+func (f *Frame) RunAt(row int) Span {
+	runs := f.Runs()
+	return runs[slices.IndexFunc(runs, func(run Span) bool { return row < run.To })]
+}
+
 // EarlierDays returns, for each row, the rows at the same time on the seven days before.
 func (f *Frame) EarlierDays() [][]int {
 	days := make([][]int, len(f.Times))

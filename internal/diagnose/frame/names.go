@@ -23,7 +23,7 @@ var kindWords = []struct {
 	kind  Kind
 	words *regexp.Regexp
 }{
-	{Latency, wordsLike(`lat|latency|duration|response.?time|rt`)},
+	{Latency, wordsLike(`lat|latency|duration|(http)?response.?time|rt`)},
 	{Errors, wordsLike(`err|errors?|(http)?5xx|fail(ed|ures?)|faults?`)},
 	{Success, wordsLike(`avail|availability|success`)},
 	{Traffic, wordsLike(`req|requests?|lod|load|workload|rps|qps|throughput|calls`)},

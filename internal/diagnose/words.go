@@ -1,0 +1,127 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tiercast/internal/report"
+)
+
+const (
+	// listed is the most rows of a table that is read at a glance.
+	listed = 10
+	// distinct is the sigmas from which a departure is more than the worst of ordinary noise.
+	distinct = 4
+)
+
+// Table is a part of a diagnosis in words, for a terminal or a page.
+type Table struct {
+	Header []string
+	Rows   [][]string
+}
+
+// Scope says what was diagnosed.
+func (r *Result) Scope() string {
+	return fmt.Sprintf("%s of %s, a row every %s, %s", report.Count(r.Series, "metric"), report.Count(r.Services, "service"), r.frame.Step, r.Period)
+}
+
+// Verdict is the one sentence to read.
+func (r *Result) Verdict() string {
+	switch {
+	case r.Explained == nil:
+		return "No incident was found."
+	case !slices.ContainsFunc(r.Causes, func(c Cause) bool { return c.Sigmas >= distinct }):
+		return fmt.Sprintf("No service stands out from its normal range in %s.", r.Explained)
+	default:
+		return fmt.Sprintf("The incident of %s most likely began in %s: %s.", r.Explained, r.Causes[0].Service, r.Causes[0].Evidence())
+	}
+}
+
+// Change says how the groups compare with the earlier run, if there was one.
+func (r *Result) Change() string {
+	switch g := r.Regrouping; {
+	case g == nil:
+		return ""
+	case g.Changed:
+		return fmt.Sprintf("The groups have changed (similarity %.2f): %s moved.", g.Similarity, some(g.Moved))
+	default:
+		return fmt.Sprintf("The groups are as before (similarity %.2f).", g.Similarity)
+	}
+}
+
+// Accuracy says how well the groups were forecast, if they were.
+func (r *Result) Accuracy() string {
+	f := r.Forecast
+	if f == nil {
+		return ""
+	}
+	text := fmt.Sprintf("One row ahead, the groups' squared error is %.3f for the ensemble, %.3f for the network and %.3f for ARIMA.",
+		f.HeldOut.Ensemble, f.HeldOut.Network, f.HeldOut.ARIMA)
+	if f.Incident != nil {
+		text += fmt.Sprintf(" In the incident, the network's is %.3g.", f.Incident.Network)
+	}
+	return text
+}
+
+// CauseTable lists the first suspects.
+func (r *Result) CauseTable() Table {
+	t := Table{Header: []string{"Rank", "Service", "Score", "Since", "Evidence"}}
+	for i, c := range r.Causes[:min(len(r.Causes), listed/2)] {
+		t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), c.Service, fmt.Sprintf("%.2f", c.Score), c.Since.Format("15:04:05"), c.Evidence()})
+	}
+	return t
+}
+
+// IncidentTable lists the worst incidents first.
+func (r *Result) IncidentTable() Table {
+	t := Table{Header: []string{"Incident", "Severity", "Services", "Likeliest cause"}}
+	worst := slices.SortedStableFunc(slices.Values(r.Incidents), func(a, b Incident) int { return cmp.Compare(b.Severity, a.Severity) })
+	for _, in := range worst[:min(len(worst), listed)] {
+		cause := report.Nothing
+		if len(in.Causes) > 0 {
+			cause = in.Causes[0].Service + ": " + in.Causes[0].Evidence()
+		}
+		t.Rows = append(t.Rows, []string{in.String(), fmt.Sprintf("%.1f", in.Severity), some(in.Services), cause})
+	}
+	return t.ending(len(worst))
+}
+
+// DependencyTable lists up to so many dependencies, the strongest first.
+func (r *Result) DependencyTable(most int) Table {
+	t := Table{Header: []string{"Service", "Depends on", "Weight", "Evidence"}}
+	for _, d := range r.Dependencies[:min(len(r.Dependencies), most)] {
+		t.Rows = append(t.Rows, []string{d.To, d.From, fmt.Sprintf("%.2f", d.Weight), d.Evidence()})
+	}
+	return t.ending(len(r.Dependencies))
+}
+
+// GroupTable lists the largest groups.
+func (r *Result) GroupTable() Table {
+	t := Table{Header: []string{"Group", "Size", "Likeness", "Metrics"}}
+	for i, g := range r.Groups[:min(len(r.Groups), listed)] {
+		t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), strconv.Itoa(len(g.Series)), fmt.Sprintf("%.2f", g.Likeness), some(g.Series)})
+	}
+	return t.ending(len(r.Groups))
+}
+
+// ending adds a row that counts what is not listed.
+func (t Table) ending(total int) Table {
+	if more := total - len(t.Rows); more > 0 {
+		last := make([]string, len(t.Header))
+		last[0] = fmt.Sprintf("%d more", more)
+		t.Rows = append(t.Rows, last)
+	}
+	return t
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	const few = 4
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few-1], ", "), len(names)-few+1)
+}
