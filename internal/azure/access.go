@@ -2,79 +2,20 @@ package azure
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 
-	"tiercast/internal/catalog"
 	"tiercast/internal/resource"
 )
 
-// Needs lists the Resource Manager actions that one kind of resource calls for.
-type Needs struct {
-	// Read is needed on the subscription, and Write only on what may be resized.
-	Read, Write []string
-}
+// Permissions is what an identity's roles allow on one resource.
+type Permissions []permission
 
-// Actions returns what an identity needs for a kind.
-func Actions(kind catalog.Kind) Needs {
-	const (
-		readMetrics       = "Microsoft.Insights/metrics/read"
-		autoscale         = "Microsoft.Insights/autoscalesettings/read"
-		computeOperations = "Microsoft.Compute/locations/operations/read"
-	)
-	switch kind {
-	case catalog.SQLDTU, catalog.SQLVCore:
-		return Needs{
-			Read: []string{
-				"Microsoft.Sql/servers/read",
-				"Microsoft.Sql/servers/databases/read",
-				"Microsoft.Sql/servers/databases/replicationLinks/read",
-				"Microsoft.Sql/locations/databaseAzureAsyncOperation/read",
-				"Microsoft.Sql/locations/databaseOperationResults/read",
-				readMetrics,
-			},
-			Write: []string{"Microsoft.Sql/servers/databases/write"},
-		}
-	case catalog.VM:
-		return Needs{
-			Read: []string{
-				"Microsoft.Compute/virtualMachines/read",
-				"Microsoft.Compute/virtualMachines/vmSizes/read",
-				computeOperations,
-				readMetrics,
-			},
-			Write: []string{"Microsoft.Compute/virtualMachines/write"},
-		}
-	case catalog.ScaleSet:
-		return Needs{
-			Read: []string{
-				"Microsoft.Compute/virtualMachineScaleSets/read",
-				autoscale,
-				computeOperations,
-				readMetrics,
-			},
-			Write: []string{"Microsoft.Compute/virtualMachineScaleSets/write"},
-		}
-	default:
-		return Needs{
-			// Resource Graph shows only the apps and slots that the caller may read.
-			Read: []string{
-				"Microsoft.Web/serverfarms/read",
-				"Microsoft.Web/serverfarms/skus/read",
-				"Microsoft.Web/sites/read",
-				"Microsoft.Web/sites/slots/read",
-				autoscale,
-				"Microsoft.Web/serverfarms/operationresults/read",
-				readMetrics,
-			},
-			Write: []string{"Microsoft.Web/serverfarms/write"},
-		}
-	}
-}
-
-// Permissions is what an identity's roles allow at one scope, a role to an entry.
-type Permissions []struct{ Actions, NotActions []string }
+// permission is what one role allows. Its exceptions take nothing away from another role.
+type permission struct{ Actions, NotActions []string }
 
 // Lacking returns the actions that no role allows.
 func (p Permissions) Lacking(actions []string) []string {
@@ -99,8 +40,58 @@ func matches(patterns []string, action string) bool {
 
 // Permissions returns what the connection's identity may do to a resource.
 func (c *Cloud) Permissions(ctx context.Context, id resource.ID) (Permissions, error) {
-	roles, err := getAll[struct{ Actions, NotActions []string }](ctx, c.pipeline, c.link(string(id), "Microsoft.Authorization/permissions", "2022-04-01"))
+	roles, err := getAll[permission](ctx, c.pipeline, c.link(string(id), "Microsoft.Authorization/permissions", "2022-04-01"))
 	return roles, explainAccess("reading the permissions on "+id.Name(), err, "give this identity the Reader role on the subscription")
+}
+
+// Grants holds what an identity's roles allow, by the scope at which they are assigned.
+type Grants map[resource.ID]Permissions
+
+// On returns what the grants allow on a resource.
+func (g Grants) On(id resource.ID) (allowed Permissions) {
+	for scope, permissions := range g {
+		// The other scopes are the management groups above the subscription.
+		if Within(id, scope) || scope.Subscription() == "" {
+			allowed = append(allowed, permissions...)
+		}
+	}
+	return allowed
+}
+
+// Within reports whether a resource is a scope, or lies under it.
+func Within(id, scope resource.ID) bool { return strings.HasPrefix(string(id)+"/", string(scope)+"/") }
+
+// GrantsOf returns the roles that another identity has in the subscription, given its principal ID.
+func (c *Cloud) GrantsOf(ctx context.Context, principal string) (Grants, error) {
+	if !guidPattern.MatchString(principal) {
+		return nil, fmt.Errorf("%q is not a principal ID: give the GUID that the deployment shows as principalId", principal)
+	}
+	type assignment struct {
+		Properties struct{ Scope, RoleDefinitionID string }
+	}
+	subscription := "/subscriptions/" + c.subscription
+	filter := "&$filter=" + url.QueryEscape("assignedTo('"+principal+"')")
+	assignments, err := getAll[assignment](ctx, c.pipeline, c.link(subscription, "Microsoft.Authorization/roleAssignments", "2022-04-01")+filter)
+	if err != nil {
+		return nil, explainListing("role assignments", err)
+	}
+	grants, roles := Grants{}, map[string]Permissions{}
+	for _, a := range assignments {
+		role := path.Base(a.Properties.RoleDefinitionID)
+		if _, known := roles[role]; !known {
+			var definition struct {
+				Properties struct{ Permissions Permissions }
+			}
+			link := c.link(subscription, "Microsoft.Authorization/roleDefinitions/"+url.PathEscape(role), "2022-04-01")
+			if err := getJSON(ctx, c.pipeline, link, &definition); err != nil {
+				return nil, explainListing("roles", err)
+			}
+			roles[role] = definition.Properties.Permissions
+		}
+		scope := resource.NewID(a.Properties.Scope)
+		grants[scope] = append(grants[scope], roles[role]...)
+	}
+	return grants, nil
 }
 
 // ReadOnlyScopes returns the IDs of the subscription, groups and resources that have a read-only lock.

@@ -5,6 +5,7 @@
 package azure
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -62,6 +63,7 @@ type Connection struct {
 	http       *http.Client
 	credential azcore.TokenCredential
 	identity   string
+	personal   bool
 	retry      policy.RetryOptions
 }
 
@@ -80,6 +82,26 @@ func Connect(options Options) (*Connection, error) {
 
 // Identity says in words whom the connection acts as.
 func (c *Connection) Identity() string { return c.identity }
+
+// Personal reports whether it acts as a person, whose roles are not those of the function app.
+func (c *Connection) Personal() bool { return c.personal }
+
+// Now returns the time by Azure's clock, which a sandbox can run ahead of this machine's.
+func (c *Connection) Now(ctx context.Context) (time.Time, error) {
+	if c.sandbox == "" {
+		return time.Now(), nil
+	}
+	var clock struct{ Now time.Time }
+	if err := getJSON(ctx, c.anonymous(), c.sandbox+"/clock", &clock); err != nil {
+		return time.Time{}, &failure{fmt.Sprintf("reading the sandbox's clock (%s): %s", cause(err), startSandbox), err}
+	}
+	return clock.Now, nil
+}
+
+const startSandbox = "start tiercast sandbox and use the settings that it prints, or unset TIERCAST_SANDBOX"
+
+// Sandbox returns the sandbox's URL, which is empty if there is none, and a client that trusts it.
+func (c *Connection) Sandbox() (string, *http.Client) { return c.sandbox, c.http }
 
 // Close drops the connections that are idle.
 func (c *Connection) Close() { c.http.CloseIdleConnections() }

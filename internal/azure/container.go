@@ -28,26 +28,6 @@ type blobs struct {
 	name   string
 }
 
-func (c *Connection) openContainer(ctx context.Context, address storageAddress) (b *blobs, err error) {
-	b = &blobs{name: address.name()}
-	options := &container.ClientOptions{ClientOptions: c.clientOptions(address.String())}
-	switch {
-	case address.RawQuery != "":
-		b.client, err = container.NewClientWithNoCredential(address.String(), options)
-	case address.emulated:
-		key, _ := container.NewSharedKeyCredential(emulatorAccount, emulatorKey) // fails only on bad base64
-		if b.client, err = container.NewClientWithSharedKeyCredential(address.String(), key, options); err == nil {
-			_, err = b.client.Create(ctx, nil)
-		}
-	default:
-		b.client, err = container.NewClient(address.String(), c.credential, options)
-	}
-	if bloberror.HasCode(err, bloberror.ContainerAlreadyExists) {
-		return b, nil
-	}
-	return b, b.explain("opening", "the container", err)
-}
-
 func (b *blobs) explain(verb, name string, err error) error {
 	return explainAccess(fmt.Sprintf("%s %s at %s", verb, name, b.name), err,
 		"give this identity the Storage Blob Data Contributor role, and let it through the account's firewall")

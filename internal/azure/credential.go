@@ -11,7 +11,6 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 )
 
@@ -23,7 +22,7 @@ func (c *Connection) signIn(options Options) error {
 	var err error
 	switch {
 	case options.Sandbox != "":
-		c.identity, remedy = "the sandbox's identity", "start tiercast sandbox and use the settings that it prints, or unset TIERCAST_SANDBOX"
+		c.identity, remedy = "the sandbox's identity", startSandbox
 		source = sandboxIdentity{c}
 	case options.Managed:
 		c.identity, remedy = "the managed identity", "check that the app has a managed identity, and that AZURE_CLIENT_ID names it"
@@ -34,7 +33,7 @@ func (c *Connection) signIn(options Options) error {
 		source, err = azidentity.NewManagedIdentityCredential(managed)
 	default:
 		c.identity, remedy = "the Azure CLI's user", "install the Azure CLI and run az login"
-		c.retry = patiently()
+		c.personal, c.retry = true, patiently()
 		source, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{Subscription: options.Subscription})
 		source = &tokenCache{source: source, tokens: map[string]azcore.AccessToken{}}
 	}
@@ -82,13 +81,11 @@ type sandboxIdentity struct{ connection *Connection }
 func (s sandboxIdentity) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	c := s.connection
 	query := url.Values{"api-version": {"2019-08-01"}, "resource": {strings.TrimSuffix(request.Scopes[0], "/.default")}}
-	options := c.clientOptions(c.sandbox)
-	pipeline := runtime.NewPipeline(userAgent, "", runtime.PipelineOptions{}, &options)
 	var reply struct {
 		Token     string `json:"access_token"`
 		ExpiresOn int64  `json:"expires_on,string"`
 	}
 	ctx = policy.WithHTTPHeader(ctx, http.Header{"X-Identity-Header": {"sandbox"}})
-	err := getJSON(ctx, pipeline, c.sandbox+"/msi/token?"+query.Encode(), &reply)
+	err := getJSON(ctx, c.anonymous(), c.sandbox+"/msi/token?"+query.Encode(), &reply)
 	return azcore.AccessToken{Token: reply.Token, ExpiresOn: time.Unix(reply.ExpiresOn, 0)}, err
 }

@@ -50,6 +50,12 @@ func (c *Connection) clientOptions(endpoint string) azcore.ClientOptions {
 	}
 }
 
+// anonymous returns a pipeline that sends no token. It also lacks rawBodies, so a request for a token
+// is not mistaken for the call that needs it.
+func (c *Connection) anonymous() runtime.Pipeline {
+	return runtime.NewPipeline(userAgent, "", runtime.PipelineOptions{}, &azcore.ClientOptions{Transport: c.http, Retry: c.retry})
+}
+
 // confinement is an endpoint that a client may not leave. Links to further pages and to operations
 // come from replies and from storage, and the SDK would send its token to any of them.
 type confinement string

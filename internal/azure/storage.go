@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,9 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"tiercast/internal/store"
 )
@@ -21,7 +25,10 @@ const (
 	emulatorKey     = "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6IFsuFq2UVErCz4I6tq/K1SZFPTOtr/KBHBeksoGMGw=="
 )
 
-var accountPattern = regexp.MustCompile(`^[a-z0-9]{3,24}$`)
+var (
+	accountPattern  = regexp.MustCompile(`^[a-z0-9]{3,24}$`)
+	blobHostPattern = regexp.MustCompile(`(?i)\.blob\.(core\.windows|storage\.azure)\.net$`)
+)
 
 // Store opens a folder, a storage account by its name, or a container by its URL. A bare name means
 // a folder if there is one. In Azurite, which no deployment prepares, it creates the container.
@@ -32,49 +39,57 @@ func (c *Connection) Store(ctx context.Context, location string) (store.Store, e
 		}
 		location = "https://" + location + ".blob.core.windows.net"
 	}
-	address, err := c.storageAddress(location, "blob", containerName)
+	u, err := c.containerURL(location)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := c.openContainer(ctx, address)
-	if err != nil {
-		return nil, err
+	opened := &blobs{name: u.Host + u.Path}
+	if opened.client, err = c.containerClient(ctx, u); err != nil {
+		return nil, opened.explain("opening", "the container", err)
 	}
 	return opened, nil
 }
 
-// storageAddress is the URL of a container or queue. Its query, if any, is a shared access signature.
-type storageAddress struct {
-	*url.URL
-	emulated bool
-}
-
-// name returns the address without its signature.
-func (a storageAddress) name() string { return a.Host + a.Path }
-
-// storageAddress checks a URL, and completes one that names only the account.
-func (c *Connection) storageAddress(location, service, defaultName string) (storageAddress, error) {
-	example := fmt.Sprintf("https://ACCOUNT.%s.core.windows.net/NAME", service)
+// containerURL checks a URL, and completes one that names only the account. Its query, if any, is a
+// shared access signature, which no message may show.
+func (c *Connection) containerURL(location string) (*url.URL, error) {
+	const example = "write it like https://ACCOUNT.blob.core.windows.net/" + containerName
 	u, err := url.Parse(strings.TrimSpace(location))
-	if err != nil { // whose text would show the signature
-		return storageAddress{}, errors.New("the storage URL cannot be read: write it like " + example)
+	if err != nil {
+		return nil, errors.New("the storage URL cannot be read: " + example)
 	}
-	a := storageAddress{u, loopback(u)}
 	account := ""
-	if a.emulated {
+	if loopback(u) {
 		account = "/" + emulatorAccount
 	}
 	name, inAccount := strings.CutPrefix(u.Path, account)
-	if name = strings.Trim(name, "/"); name == "" {
-		name = defaultName
-	}
-	azureHost := u.Scheme == "https" && (strings.HasSuffix(u.Hostname(), "."+service+".core.windows.net") || strings.HasSuffix(u.Hostname(), "."+service+".storage.azure.net"))
+	name = cmp.Or(strings.Trim(name, "/"), containerName)
+	inAzure := u.Scheme == "https" && blobHostPattern.MatchString(u.Hostname())
 	switch {
-	case !a.emulated && !azureHost, !inAccount, name == "", strings.Contains(name, "/"):
-		return a, fmt.Errorf("%s is not a %s storage URL: write it like %s, or http://127.0.0.1:PORT/%s/NAME for Azurite", a.name(), service, example, emulatorAccount)
-	case !a.emulated && c.sandbox != "":
-		return a, fmt.Errorf("%s is in Azure, but the sandbox is in use: name a folder or Azurite, or unset TIERCAST_SANDBOX", a.name())
+	case !loopback(u) && !inAzure, !inAccount, strings.Contains(name, "/"):
+		return nil, fmt.Errorf("%s://%s is not a container: %s, or http://127.0.0.1:PORT/%s for Azurite", u.Scheme, u.Host+u.Path, example, emulatorAccount)
+	case inAzure && c.sandbox != "":
+		return nil, fmt.Errorf("%s is in Azure, but the sandbox is in use: name a folder or Azurite, or unset TIERCAST_SANDBOX", u.Host)
 	}
 	u.Path, u.RawPath = account+"/"+name, ""
-	return a, nil
+	return u, nil
+}
+
+func (c *Connection) containerClient(ctx context.Context, u *url.URL) (*container.Client, error) {
+	options := &container.ClientOptions{ClientOptions: c.clientOptions(u.String())}
+	switch {
+	case u.RawQuery != "":
+		return container.NewClientWithNoCredential(u.String(), options)
+	case !loopback(u):
+		return container.NewClient(u.String(), c.credential, options)
+	}
+	key, _ := container.NewSharedKeyCredential(emulatorAccount, emulatorKey) // fails only on bad base64
+	client, err := container.NewClientWithSharedKeyCredential(u.String(), key, options)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := client.Create(ctx, nil); !bloberror.HasCode(err, bloberror.ContainerAlreadyExists) {
+		return client, err
+	}
+	return client, nil
 }

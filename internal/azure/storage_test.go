@@ -1,7 +1,6 @@
 package azure_test
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -81,30 +80,6 @@ func TestStorageOnAzurite(t *testing.T) {
 			t.Errorf("read %q at %s (%v), want second at %s", data, current, err, version)
 		}
 	})
-
-	t.Run("a queue delivers text that it sent as base64", func(t *testing.T) {
-		var sent bytes.Buffer
-		queue := must(local(transport(func(r *http.Request) (*http.Response, error) {
-			if r.Body != nil {
-				r.Body = io.NopCloser(io.TeeReader(r.Body, &sent))
-			}
-			return http.DefaultTransport.RoundTrip(r)
-		})).Queue(azurite.Queue + "/shards"))
-		if early := must(queue.Receive(t.Context(), time.Minute)); len(early) != 0 {
-			t.Fatalf("a queue that does not exist gave %v", early)
-		}
-		if err := queue.Send(t.Context(), `<"ü">`); err != nil || !strings.Contains(sent.String(), ">PCLDvCI+<") {
-			t.Fatalf("sent %q (%v)", &sent, err)
-		}
-		got := must(queue.Receive(t.Context(), time.Minute))
-		if len(got) != 1 || got[0].Text != `<"ü">` || got[0].Deliveries != 1 {
-			t.Fatalf("received %+v", got)
-		}
-		if err := queue.Delete(t.Context(), got[0]); err != nil {
-			t.Error(err)
-		}
-		wantError(t, queue.Delete(t.Context(), got[0]), "MessageNotFound")
-	})
 }
 
 func TestALeaseIsRenewedUntilItIsReleased(t *testing.T) {
@@ -166,9 +141,9 @@ func TestAStoreIsAFolderAnAccountOrAContainer(t *testing.T) {
 	}
 	for location, phrase := range map[string]string{
 		"contosologs": "contosologs.blob.core.windows.net is in Azure, but the sandbox is in use",
-		"https://contoso.blob.core.windows.net/tiercast/journal?sig=SECRET": "not a blob storage URL",
-		"http://contoso.blob.core.windows.net/tiercast":                     "not a blob storage URL",
-		"https://blob.example/tiercast":                                     "not a blob storage URL",
+		"https://contoso.blob.core.windows.net/tiercast/journal?sig=SECRET": "not a container",
+		"http://contoso.blob.core.windows.net/tiercast":                     "not a container",
+		"https://blob.example/tiercast":                                     "not a container",
 		"https://contoso.blob.core.windows.net/%zz?sig=SECRET":              "cannot be read",
 	} {
 		_, err := connection.Store(t.Context(), location)

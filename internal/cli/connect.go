@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,6 +40,8 @@ func orEnvironment(given, variable string) string {
 	return strings.TrimSpace(cmp.Or(given, os.Getenv(variable)))
 }
 
+func (t *target) storageLocation() string { return orEnvironment(t.storage, "TIERCAST_STORAGE") }
+
 func (t *target) subscriptionID() string {
 	return orEnvironment(t.subscription, "TIERCAST_SUBSCRIPTION")
 }
@@ -59,9 +62,18 @@ func (t *target) connect() (*azure.Connection, error) {
 	return t.connection, err
 }
 
+// now returns the time at the deployment, which in a sandbox may have been run forward.
+func (t *target) now(ctx context.Context) (time.Time, error) {
+	connection, err := t.connect()
+	if err != nil {
+		return time.Time{}, err
+	}
+	return connection.Now(ctx)
+}
+
 // openStore opens a deployment's storage, which must exist.
 func (t *target) openStore(ctx context.Context) (store.Store, error) {
-	location := orEnvironment(t.storage, "TIERCAST_STORAGE")
+	location := t.storageLocation()
 	if location == "" {
 		return nil, errors.New("no storage is named: give --storage a folder, a storage account name or a container URL, or set TIERCAST_STORAGE")
 	}

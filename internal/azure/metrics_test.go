@@ -1,0 +1,247 @@
+package azure_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+	"testing"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
+	"tiercast/internal/sandbox"
+	"tiercast/internal/series"
+	"tiercast/internal/testenv"
+)
+
+// sawtooth is a load whose CPU, in cores, tells its minute.
+func sawtooth(m series.Minute) sandbox.Demand {
+	return sandbox.Demand{Load: series.Load{series.CPU: 0.2 + float64(m%50)/100, series.Memory: 0.5}, Requests: float64(100 + m%7)}
+}
+
+// lastMinutes asks for a span of every resource, ending early enough for its rows to have arrived.
+func lastMinutes(t *testing.T, az *sandbox.Azure, length series.Minute) metrics.Request {
+	cloud := cloudOver(az)
+	resources := must(cloud.List(t.Context(), catalog.Kinds()))
+	facts := must(cloud.Survey(t.Context(), resources))
+	for i, r := range resources {
+		resources[i].Facts = facts[r.ID]
+	}
+	end := series.MinuteOf(az.Now()) - 20
+	return metrics.Request{Resources: resources, From: end - length, To: end}
+}
+
+func workspaceOver(via http.RoundTripper) metrics.Source {
+	return must(local(via).Workspace(sandbox.Workspace))
+}
+
+func sources(via http.RoundTripper) map[string]metrics.Source {
+	return map[string]metrics.Source{"workspace": workspaceOver(via), "metrics API": local(via).MetricsAPI()}
+}
+
+func addPlans(az *sandbox.Azure, count int) {
+	for i := range count {
+		az.Add(sandbox.Resource{Name: fmt.Sprint("plan", i), Size: size("P1v3"), Apps: []sandbox.App{{Name: fmt.Sprint("app", i), Load: sawtooth}}})
+	}
+}
+
+// wantWhole checks that each resource has its load for just the minutes asked for.
+func wantWhole(t *testing.T, readings metrics.Readings, request metrics.Request) {
+	t.Helper()
+	for _, r := range request.Resources {
+		cpu := readings.Of(r.ID, metrics.Of(r.Kind)[0].Name)
+		if cpu.Start != request.From || cpu.End() != request.To || cpu.Summary().Count != len(cpu.Values) {
+			t.Fatalf("%s has %d minutes in [%s, %s), want all in [%s, %s)", r.ID.Name(), cpu.Summary().Count, cpu.Start, cpu.End(), request.From, request.To)
+		}
+	}
+}
+
+func TestBothSourcesGiveTheLoadOfEveryKind(t *testing.T) {
+	az := sandbox.New(sandbox.Config{Ideal: true})
+	addPlans(az, 1)
+	for i, m := range moves()[2:] {
+		az.Add(sandbox.Resource{Name: fmt.Sprint("other", i), Kind: m.kind, Size: size(m.from), Load: sawtooth, Region: []string{"eastus", "uksouth"}[i%2]})
+	}
+	request := lastMinutes(t, az, 60)
+	for name, source := range sources(az) {
+		readings := must(source.Read(t.Context(), request))
+		wantWhole(t, readings, request)
+		for _, r := range request.Resources {
+			var h series.History
+			served := must(catalog.Builtin().For(r.Kind, r.OS).Find(r.Size))
+			readings.Apply(&h, r, func(series.Minute) catalog.Option { return served }, request.To)
+			for m := request.From; m < request.To; m++ {
+				want := sawtooth(m)
+				if got := h.Load[series.CPU].At(m); !(math.Abs(got-want.Load[series.CPU]) < 0.03) {
+					t.Fatalf("%s: %s used %g cores at %s, want %g", name, r.Kind, got, m, want.Load[series.CPU])
+				}
+				if got := h.Signals[series.Requests].At(m); len(r.Apps) > 0 && got != want.Requests {
+					t.Fatalf("%s: %g requests at %s, want %g", name, got, m, want.Requests)
+				}
+			}
+		}
+	}
+}
+
+func TestATickTakesAQueryForEach128PlansAndABatchForEach50(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	addPlans(az, 130)
+	request := lastMinutes(t, az, 5)
+	for _, source := range sources(az) {
+		wantWhole(t, must(source.Read(t.Context(), request)), request)
+	}
+	// Each batch of plans has one of its apps' averages, and one of their totals.
+	if queries, batches := az.Calls(sandbox.Logs), az.Calls(sandbox.Metrics); queries != 2 || batches != 9 {
+		t.Errorf("made %d queries and %d batches", queries, batches)
+	}
+}
+
+func TestALongHistoryArrivesWhole(t *testing.T) {
+	az := sandbox.New(sandbox.Config{History: 100 * series.Day, RowLimit: 2000})
+	addPlans(az, 1)
+	request := lastMinutes(t, az, 2*series.Day)
+	request.LoadOnly = true
+	wantWhole(t, must(workspaceOver(az).Read(t.Context(), request)), request)
+
+	request.From = request.To - 99*series.Day
+	readings := must(local(az).MetricsAPI().Read(t.Context(), request))
+	if request.From = request.To - 92*series.Day; len(readings) != 2 {
+		t.Errorf("got %d metrics, want only CPU and memory", len(readings))
+	}
+	for key, s := range readings {
+		*readings[key] = s.Between(request.From, request.To)
+	}
+	wantWhole(t, readings, request)
+}
+
+func TestAPartialResultComesWithAnError(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	addPlans(az, 4)
+	request := lastMinutes(t, az, 10)
+	az.Inject(sandbox.Fault{Kind: sandbox.PartialResult, Times: 1})
+	readings, err := workspaceOver(az).Read(t.Context(), request)
+	if wantError(t, err, "only a part"); len(readings) == 0 {
+		t.Error("the rows that arrived were dropped")
+	}
+
+	plan := request.Resources[0].ID
+	readings, err = local(transport(func(r *http.Request) (*http.Response, error) {
+		if r.Method != http.MethodPost {
+			return az.RoundTrip(r)
+		}
+		return answer(r, http.StatusOK, fmt.Sprintf(`{"values":[{"resourceid":"%s","value":[{"name":{"value":"MemoryPercentage"},"errorCode":"Throttled"},
+			{"name":{"value":"CpuPercentage"},"timeseries":[{"data":[{"timeStamp":"%s","average":7}]}]}]}]}`, plan, request.From))
+	})).MetricsAPI().Read(t.Context(), request)
+	if wantError(t, err, "MemoryPercentage of plan0", "Throttled"); readings.Of(plan, "CpuPercentage").At(request.From) != 7 {
+		t.Error("the metric that arrived was dropped")
+	}
+}
+
+func TestRowsMayRepeatComeInAnyOrderOrBeNull(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	start := series.MinuteOf(az.Now())
+	row := func(m series.Minute, metric, average string) string {
+		return fmt.Sprintf(`["%s","/PLAN","%s",%s,999]`, start+m, metric, average)
+	}
+	rows := []string{
+		row(3, "CpuPercentage", "30"), row(0, "cpupercentage", "0"), row(0, "CpuPercentage", "12"), row(0, "CpuPercentage", "0"),
+		row(1, "CpuPercentage", "null"), row(2, "CpuPercentage", `"NaN"`), row(4, "CpuPercentage", "40"), row(0, "BytesSent", "1"),
+	}
+	readings := must(workspaceOver(transport(func(r *http.Request) (*http.Response, error) {
+		if r.Method == http.MethodPost {
+			return answer(r, http.StatusOK, `{"tables":[{"rows":[`+strings.Join(rows, ",")+`]}]}`)
+		}
+		return az.RoundTrip(r)
+	})).Read(t.Context(), metrics.Request{Resources: []resource.Resource{{ID: "/plan"}}, From: start, To: start + 4}))
+	if got := readings.Of("/plan", "CpuPercentage"); len(readings) != 1 || got.Start != start || fmt.Sprint(got.Values) != "[12 NaN NaN 30]" {
+		t.Errorf("read %v among %d metrics", got, len(readings))
+	}
+}
+
+func TestEveryQueryIsValidKQLAndNamesStayText(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	addPlans(az, 1)
+	az.Add(sandbox.Resource{Name: `it's "odd" | take 1 (ü) \`, Kind: catalog.SQLDTU, Size: size("S3"), Load: sawtooth})
+	var queries []string
+	recording := transport(func(r *http.Request) (*http.Response, error) {
+		if r.Method == http.MethodPost {
+			var sent struct{ Query string }
+			body := must(io.ReadAll(r.Body))
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			queries = append(queries, must(&sent, json.Unmarshal(body, &sent)).Query)
+		}
+		return az.RoundTrip(r)
+	})
+	request := lastMinutes(t, az, 5)
+	for _, request.LoadOnly = range []bool{false, true} {
+		wantWhole(t, must(workspaceOver(recording).Read(t.Context(), request)), request)
+	}
+	must(cloudOver(recording).Survey(t.Context(), request.Resources))
+	if len(queries) != 3 {
+		t.Fatalf("recorded %q", queries)
+	}
+	testenv.CheckKQL(t, map[string]string{"AzureMetrics": testenv.AzureMetrics, "resources": "(id:string, type:string, properties:dynamic)"}, queries...)
+}
+
+func TestAMetricThatLinuxLacksFailsNothingElse(t *testing.T) {
+	for _, failsCall := range []bool{false, true} {
+		az := sandbox.New(sandbox.Config{Unverified: sandbox.Unverified{UnknownMetricFailsCall: failsCall}})
+		for _, os := range []catalog.OS{catalog.Linux, catalog.Windows} {
+			az.Add(sandbox.Resource{Name: string(os), OS: os, Size: size("P1v3"), Apps: []sandbox.App{{Name: "on" + string(os), Load: sawtooth}}})
+		}
+		request, source := lastMinutes(t, az, 5), local(az).MetricsAPI()
+		must(source.Read(t.Context(), request))
+		learning := az.Calls(sandbox.Metrics)
+		readings := must(source.Read(t.Context(), request))
+		if wantWhole(t, readings, request); az.Calls(sandbox.Metrics)-learning != 6 {
+			t.Errorf("a second read took %d calls, want 3 for each OS", az.Calls(sandbox.Metrics)-learning)
+		}
+		for _, r := range request.Resources {
+			app := r.Apps[0]
+			if readings.Of(app, "HttpResponseTime").Empty() || readings.Of(app, "Handles").Empty() != (r.OS == catalog.Linux) {
+				t.Errorf("%s has response times %v and handles %v", app.Name(), readings.Of(app, "HttpResponseTime"), readings.Of(app, "Handles"))
+			}
+		}
+	}
+}
+
+func TestADeletedResourceFailsNothingElse(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	addPlans(az, 11)
+	request := lastMinutes(t, az, 5)
+	gone := request.Resources[2].ID // plan10, whose ID begins with that of plan1
+	refusing := transport(func(r *http.Request) (*http.Response, error) {
+		if r.Method == http.MethodPost {
+			body := must(io.ReadAll(r.Body))
+			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(gone)) {
+				return answer(r, http.StatusNotFound, `{"error":{"code":"ResourceNotFound","message":"The resource '`+string(gone)+`' is gone."}}`)
+			}
+		}
+		return az.RoundTrip(r)
+	})
+	az.Delete(gone)
+	for _, via := range []http.RoundTripper{az, refusing} {
+		rest := request
+		rest.Resources = append(request.Resources[:2:2], request.Resources[3:]...)
+		wantWhole(t, must(local(via).MetricsAPI().Read(t.Context(), request)), rest)
+	}
+}
+
+func TestPastCountsComeFromTheInstancesThatReported(t *testing.T) {
+	for _, m := range []move{{catalog.AppService, "P1v3x2", "P1v3x12"}, {catalog.ScaleSet, "Standard_D2s_v5x2", "Standard_D2s_v5x12"}} {
+		az := sandbox.New(sandbox.Config{})
+		id := az.Add(sandbox.Resource{Name: "shop", Kind: m.kind, Size: size(m.from), Load: sawtooth})
+		az.Resize(id, size(m.to))
+		az.Advance(60)
+		request := lastMinutes(t, az, 60)
+		request.CountInstances = true
+		counts := must(local(az).MetricsAPI().Read(t.Context(), request)).Of(id, metrics.Instances)
+		if first, last := counts.At(request.From), counts.At(request.To-1); first != 2 || last != 12 {
+			t.Errorf("%s: counted %g and then %g", m, first, last)
+		}
+	}
+}
