@@ -24,7 +24,25 @@ const (
 	bitsOfOne   = 0x3f800000
 	bucketShift = 18      // 32 buckets to a doubling: each is 1.6 to 3.1% wide
 	buckets     = 32 * 32 // 32 doublings
+	missingKey = buckets << bucketShift
 )
+
+// keyOf returns a load's key, which is missingKey or more for NaN.
+func keyOf(load, perFloor float32) uint32 { return math.Float32bits(float32(load*perFloor)+1) - bitsOfOne }
+
+// change returns the mean absolute difference in LogLoad between the loads in [from, to) and those
+// a lag before, or NaN if there is no such pair.
+func change(d series.Dimension, loads series.Series, from, to, lag series.Minute) float64 {
+	now := loads.Between(max(from, loads.Start+lag), to)
+	before, perFloor := loads.Between(now.Start-lag, now.End()-lag).Values, float32(1/floor(d))
+	var count, sum uint64
+	for i, load := range now.Values[:len(before)] {
+		if a, b := keyOf(load, perFloor), keyOf(before[i], perFloor); max(a, b) < missingKey {
+			count, sum = count+1, sum+uint64(max(a, b)-min(a, b))
+		}
+	}
+	return float64(sum) / float64(count) * math.Ln2 / (1 << 23)
+}
 
 // logOfKey returns the LogLoad that a key stands for.
 func logOfKey(key uint32) float32 {
@@ -71,8 +89,8 @@ func (h *histogram) add(d series.Dimension, loads series.Series) tally {
 	var count, sum uint64
 	low, peak := uint32(math.MaxUint32), uint32(0)
 	for _, load := range loads.Values {
-		key := math.Float32bits(float32(load*perFloor)+1) - bitsOfOne
-		if key >= buckets<<bucketShift { // NaN
+		key := keyOf(load, perFloor)
+		if key >= missingKey {
 			continue
 		}
 		h.counts[key>>bucketShift]++

@@ -34,7 +34,7 @@ const (
 	perDaily  = 11
 	perHourly = 4
 	perWeek   = 5
-	lastRows  = 3
+	changes = 8
 	facts     = 11
 )
 
@@ -42,7 +42,7 @@ const (
 func spans() [5]series.Minute { return [...]series.Minute{present, 60, 180, 480, series.Day} }
 
 func (s *Spec) relativeWidths() (row, context int) {
-	context = perSpan*len(spans()) + perWeek + lastRows + facts
+	context = perSpan*len(spans()) + perWeek + Rows + facts + changes
 	for _, edge := range s.Edges { // each ends a window, and the first ends the present
 		context += perDaily
 		if edge <= int(series.Hour) {
@@ -83,13 +83,14 @@ func (s *Spec) relative(at moment, d series.Dimension) (Example, bool) {
 	scale := Scale{Dimension: d, Center: v.level(&rows)}
 	v.describeWindows(s.Edges)
 	scale.Spread = v.describeWeek(&rows, scale.Center)
-	for _, load := range rows[Rows-lastRows:] {
+	for _, load := range rows {
 		v.loads = append(v.loads, float32(load))
 	}
 	for i, load := range v.loads {
 		v.loads[i] = scale.input(float64(load))
 	}
 	v.loads = append(v.loads, v.facts(scale)...)
+	v.describeChanges(scale)
 	s.fillRows(inputs, at, &rows, scale)
 	return Example{Origin: at.origin, Inputs: inputs, Scales: []Scale{scale}}, true
 }
@@ -224,6 +225,22 @@ func (v *survey) describeWeek(rows *column, level float64) float64 {
 	}
 	const least = 0.05 // keeps a flat history from magnifying its noise
 	return least + (high-low)/2
+}
+
+// describeChanges gives the recent errors of forecasts that repeat the load of a while before. They
+// tell which to trust: the present, the last hour or yesterday.
+func (v *survey) describeChanges(scale Scale) {
+	const long = 12 * series.Hour
+	for _, c := range [changes]struct{ span, lag series.Minute }{
+		{Rows * v.step, v.step}, {2 * series.Hour, 15}, {2 * series.Hour, series.Hour},
+		{long, v.step}, {long, 15}, {long, series.Hour}, {long, 210}, {series.Day, series.Day},
+	} {
+		miss := change(v.dimension, v.demand, v.origin-c.span, v.origin, c.lag.Ceil(v.step)) / scale.Spread
+		if series.Missing(miss) {
+			miss = 2
+		}
+		v.loads = append(v.loads, float32(1+math.Log(miss+0.005)/2))
+	}
 }
 
 // facts returns the inputs that are not loads.

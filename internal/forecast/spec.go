@@ -46,8 +46,9 @@ func appSignals() []series.Signal {
 func QuantileSpec() Spec {
 	return Spec{
 		Method: Quantile,
-		// Windows widen with distance, as detail fades. [7, 10) is the thesis's prediction window.
-		Edges:   []int{0, 7, 10, 16, 26, 46, 86, 166, 326, 566, 926, 1440},
+		// Windows widen with distance, as detail fades. [7, 10) is the thesis's prediction window, and
+		// the other edges fall between rows of five minutes.
+		Edges:   []int{0, 7, 10, 15, 20, 30, 50, 90, 170, 330, 570, 930, 1440},
 		Levels:  []float64{0.1, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.99, 0.997},
 		Signals: append(appSignals(), series.QueueLength),
 	}

@@ -14,12 +14,8 @@ import (
 	"tiercast/internal/store"
 )
 
-const (
-	// kept is how many versions of a model stay in storage, the live one included.
-	kept = 3
-	// hold is how long a rollback keeps training from publishing a successor.
-	hold = series.Week
-)
+// kept is how many versions of a model stay in storage, the live one included.
+const kept = 3
 
 // Result is what came of one training job.
 type Result struct {
@@ -97,23 +93,6 @@ func Load(ctx context.Context, s store.Store, version Version) (*forecast.Model,
 		return nil, fmt.Errorf("the model %s is %w: %w", version.Name, ErrDamaged, err)
 	}
 	return model, nil
-}
-
-// Rollback withdraws the live version of a resource's own model or of the Generalist, so that the
-// one before takes over, and keeps training from replacing that for a week. It returns the new manifest.
-func Rollback(ctx context.Context, s store.Store, id resource.ID, now series.Minute) (after Manifest, err error) {
-	err = update(ctx, s, func(m Manifest) (bool, error) {
-		entry := m.Models[id]
-		live := slices.IndexFunc(entry.Versions, func(v Version) bool { return !v.Withdrawn })
-		if live < 0 {
-			return false, fmt.Errorf("%s has no model of its own to roll back", id.Name())
-		}
-		entry.Versions[live].Withdrawn = true
-		entry.Held, entry.Outcome = now+hold, "rolled back from "+entry.Versions[live].Name
-		m.Models[id], after = entry, m
-		return true, nil
-	})
-	return after, err
 }
 
 // Prune forgets the models of resources that are no longer wanted, and deletes the files that the

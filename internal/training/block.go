@@ -49,6 +49,20 @@ func (b Block) before(origin series.Minute) *series.History {
 	return b.History.Between(origin-forecast.Lookback, origin)
 }
 
+// Sample returns up to limit origins spread over the block, the same ones each time.
+func (b Block) Sample(limit int) []series.Minute {
+	return b.origins(limit, anywhere(rand.New(rand.NewPCG(0, 0))))
+}
+
+// Forecast returns the forecast from an origin, or nil if the minute before it has no reading.
+func (b Block) Forecast(forecaster Forecaster, origin series.Minute) (*forecast.Forecast, error) {
+	known := b.before(origin)
+	if last, _ := forecast.Origin(known); last != origin {
+		return nil, nil
+	}
+	return forecaster.Forecast(known)
+}
+
 // origins returns up to limit row boundaries, one from each equal part of the block.
 func (b Block) origins(limit int, pick func(from, to series.Minute) series.Minute) []series.Minute {
 	step := b.step()

@@ -5,8 +5,10 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"tiercast/internal/forecast"
+	"tiercast/internal/nn"
 	"tiercast/internal/series"
 )
 
@@ -27,6 +29,8 @@ type examples struct {
 	spec  *forecast.Spec
 	all   []example
 	epoch int
+	// anchors, if set, has the outputs of the model that training began with, example by example.
+	anchors []float32
 }
 
 // collect returns up to limit examples, shared equally between the blocks.
@@ -76,10 +80,27 @@ func draws(spec *forecast.Spec) int {
 }
 
 // targetWidth is the length of a target: the example's weight, then for each scale, window and
-// draw the value, NaN if unknown, and 1 if it is only a lower bound.
+// draw the value, NaN if unknown, and 1 if it is only a lower bound, and last the anchors, if
+// the first is not NaN.
 func targetWidth(spec *forecast.Spec) int {
 	_, _, outputs := spec.Widths()
-	return 1 + 2*draws(spec)*outputs/len(spec.Levels)
+	return 1 + 2*draws(spec)*outputs/len(spec.Levels) + outputs
+}
+
+// anchorTo makes a network's outputs the anchors.
+func (e *examples) anchorTo(network *nn.Network) {
+	outputs := network.Spec().Outputs
+	e.anchors = make([]float32, len(e.all)*outputs)
+	var inputs []float32
+	free := e.anchors
+	for batch := range slices.Chunk(e.all, 32) {
+		inputs = inputs[:0]
+		for _, x := range batch {
+			inputs = append(inputs, x.Inputs...)
+		}
+		network.Predict(inputs, free[:len(batch)*outputs])
+		free = free[len(batch)*outputs:]
+	}
 }
 
 // Example writes the inputs and the target of example i.
@@ -108,5 +129,9 @@ func (e *examples) Example(i int, input, target []float32) {
 				target = target[2:]
 			}
 		}
+	}
+	target[0] = float32(math.NaN())
+	if e.anchors != nil {
+		copy(target, e.anchors[i*len(target):])
 	}
 }

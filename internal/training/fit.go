@@ -22,6 +22,8 @@ type Recipe struct {
 	// Examples is the most that are drawn from the training blocks, which bounds memory and time.
 	Examples int `json:"examples"`
 	Epochs   int `json:"epochs"`
+	// EpochSize, if set, cuts each epoch down to that many of the examples.
+	EpochSize int `json:"epoch_size,omitempty"`
 	// Patience, if set, stops after that many epochs without a better validation loss.
 	Patience     int          `json:"patience,omitempty"`
 	Batch        int          `json:"batch"`
@@ -31,7 +33,9 @@ type Recipe struct {
 	Anneal      bool    `json:"anneal,omitempty"`
 	Dropout     float64 `json:"dropout"`
 	WeightDecay float64 `json:"weight_decay,omitempty"`
-	Seed        uint64  `json:"seed"`
+	// Anchor, if set, keeps a trained quantile model's forecasts near what they were.
+	Anchor float64 `json:"anchor,omitempty"`
+	Seed   uint64  `json:"seed"`
 	// Threads never changes the result.
 	Threads int `json:"-"`
 	// OnEpoch, if set, is called after each epoch. An error ends the fit.
@@ -56,12 +60,18 @@ func Prepare(ctx context.Context, spec forecast.Spec, training, validation []Blo
 	return data, err
 }
 
+// Examples returns how many there are to train on.
+func (d Data) Examples() int { return d.training.Len() }
+
 // Fit trains a copy of a model, and returns it as it was in the epoch with the lowest validation
 // loss, or in the last epoch if there is nothing to validate on.
 func (d Data) Fit(ctx context.Context, start *forecast.Model, recipe Recipe) (*forecast.Model, nn.Curve, error) {
 	network, training := start.Network().Clone(), *d.training
+	if recipe.Anchor > 0 {
+		training.anchorTo(network)
+	}
 	trainer, err := nn.NewTrainer(network, nn.Config{
-		Loss: lossOf(training.spec), Targets: targetWidth(training.spec),
+		Loss: lossOf(training.spec, recipe.Anchor), Targets: targetWidth(training.spec),
 		Optimiser: recipe.Optimiser, LearningRate: recipe.LearningRate, WeightDecay: recipe.WeightDecay,
 		ClipNorm: 1, Dropout: recipe.Dropout, Threads: recipe.Threads, Seed: recipe.Seed,
 	})
@@ -69,7 +79,7 @@ func (d Data) Fit(ctx context.Context, start *forecast.Model, recipe Recipe) (*f
 		return nil, nn.Curve{}, err
 	}
 	curve, err := trainer.Fit(ctx, &training, d.validation, nn.Schedule{
-		Epochs: recipe.Epochs, Batch: recipe.Batch, Patience: recipe.Patience,
+		Epochs: recipe.Epochs, EpochSize: recipe.EpochSize, Batch: recipe.Batch, Patience: recipe.Patience,
 		OnEpoch: func(epoch nn.Epoch) error {
 			training.epoch = epoch.Number
 			if recipe.Anneal {

@@ -10,11 +10,39 @@ import (
 
 // Both losses know that a saturated reading is only a lower bound: no forecast above it is wrong.
 
-func lossOf(spec *forecast.Spec) nn.Loss {
+func lossOf(spec *forecast.Spec, anchor float64) nn.Loss {
 	if spec.Method == forecast.Point {
 		return squaredError
 	}
-	return pinballLoss(spec.Levels, draws(spec))
+	if anchor == 0 {
+		return pinballLoss(spec)
+	}
+	return anchored(pinballLoss(spec), spec, anchor)
+}
+
+// anchored adds a price on leaving the outputs that training began with. A few weeks hold thousands
+// of independent quarter-hours but few days, so the further a window is, the higher the price: near
+// forecasts adapt to the resource, and far ones keep what many resources have taught.
+func anchored(loss nn.Loss, spec *forecast.Spec, strength float64) nn.Loss {
+	var prices []float32
+	for _, end := range spec.Edges[1:] {
+		for range spec.Levels {
+			prices = append(prices, float32(strength*math.Sqrt(series.Minute(end).Hours())))
+		}
+	}
+	return func(output, target, gradient []float32) float32 {
+		sum, share := loss(output, target, gradient), target[0]/float32(len(output))
+		anchors := target[len(target)-len(output):]
+		if series.Missing(anchors[0]) {
+			return sum
+		}
+		for i, anchor := range anchors {
+			slope := share * prices[i] * (output[i] - anchor)
+			gradient[i] += slope
+			sum += slope * (output[i] - anchor) / 2
+		}
+		return sum
+	}
 }
 
 func squaredError(output, target, gradient []float32) (loss float32) {
@@ -35,7 +63,8 @@ func levelWeight(level float64) float64 { return 1 / math.Sqrt(level*(1-level)) 
 
 // pinballLoss is least at the true quantiles. A forecast of level q pays q for each unit that it is
 // too low, and 1-q for each that it is too high.
-func pinballLoss(levels []float64, draws int) nn.Loss {
+func pinballLoss(spec *forecast.Spec) nn.Loss {
+	levels, draws := spec.Levels, draws(spec)
 	tooLow, tooHigh := make([]float32, len(levels)), make([]float32, len(levels))
 	for i, q := range levels {
 		tooLow[i], tooHigh[i] = float32(q*levelWeight(q)), float32((1-q)*levelWeight(q))

@@ -17,7 +17,10 @@ const (
 
 // TuningRecipe adapts a trained quantile model to a number of resources.
 func TuningRecipe(resources int, seed uint64) Recipe {
-	return Recipe{Examples: 12000 + 4000*min(resources, 12), Epochs: 5, Batch: 128, Optimiser: nn.Nadam, LearningRate: 3e-4, Anneal: true, Seed: seed}
+	return Recipe{
+		Examples: 12000 + 4000*min(resources, 12), Epochs: 6, Batch: 128,
+		Optimiser: nn.Nadam, LearningRate: 6e-4, Anneal: true, Anchor: 2.5, Seed: seed,
+	}
 }
 
 // FineTune adapts a quantile model to the last weeks of a history. It returns ErrTooShort if there
@@ -37,10 +40,10 @@ func FineTune(ctx context.Context, base *forecast.Model, h *series.History, seed
 // ThesisShape is the network of the thesis's Table 4.1.
 func ThesisShape() forecast.Shape { return forecast.Shape{Cell: nn.LSTM, Units: []int{16, 16}} }
 
-// ThesisRecipe is the thesis's, but for its learning rate of 1.66e-5 with a patience of 20, which
-// takes hundreds of epochs to reach the same loss.
+// ThesisRecipe is that of Table 4.1, but for the learning rate: at 1.66e-5 the thesis's runs took
+// most of an hour.
 func ThesisRecipe(seed uint64) Recipe {
-	return Recipe{Examples: 20000, Epochs: 20, Patience: 4, Batch: 32, Optimiser: nn.Nadam, LearningRate: 1e-3, Dropout: 0.108, Seed: seed}
+	return Recipe{Examples: 100_000, Epochs: 100, Patience: 20, Batch: 32, Optimiser: nn.Nadam, LearningRate: 1e-3, Dropout: 0.108, Seed: seed}
 }
 
 // Thesis trains the thesis's LSTM on the first three quarters of a history, and stops early by the
@@ -51,6 +54,8 @@ func Thesis(ctx context.Context, h *series.History, lead series.Minute, seed uin
 	if err != nil {
 		return nil, err
 	}
-	model, _, err := Fit(ctx, start, []Block{training}, []Block{validation}, ThesisRecipe(seed))
+	recipe := ThesisRecipe(seed)
+	recipe.Examples, recipe.Epochs, recipe.Patience = 30000, 20, 5 // a backtest has seconds
+	model, _, err := Fit(ctx, start, []Block{training}, []Block{validation}, recipe)
 	return model, err
 }

@@ -3,7 +3,6 @@ package training
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"tiercast/internal/forecast"
@@ -55,15 +54,11 @@ func Evaluate(ctx context.Context, forecaster Forecaster, block Block, limit int
 	for d := range logs {
 		logs[d] = quantile.Targets(s.history, series.Dimension(d))
 	}
-	for _, origin := range block.origins(limit, anywhere(rand.New(rand.NewPCG(0, 0)))) {
+	for _, origin := range block.Sample(limit) {
 		if err := ctx.Err(); err != nil {
 			return score, err
 		}
-		known := block.before(origin)
-		if last, _ := forecast.Origin(known); last != origin {
-			continue
-		}
-		f, err := forecaster.Forecast(known)
+		f, err := block.Forecast(forecaster, origin)
 		if err != nil {
 			return score, err
 		}

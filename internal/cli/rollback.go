@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tiercast/internal/registry"
+	"tiercast/internal/report"
+	"tiercast/internal/series"
+)
+
+func rollbackCommand(c *console) *cobra.Command {
+	var at target
+	cmd := &cobra.Command{
+		Use:   "rollback RESOURCE|generalist",
+		Short: "Return a deployment to an earlier forecasting model",
+		Long: `Withdraws the live version of a resource's own model, or of the generalist that the resources
+share. From the next tick the version before it forecasts; without one, the generalist does, and then
+the built-in base model. Training leaves that model alone for a week. Run it again to go back further.`,
+		Example: "  tiercast rollback shop --storage contosotiercast\n  tiercast rollback generalist",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if len(names) != 1 {
+				return errors.New("name one resource, or the generalist, as in: tiercast rollback shop")
+			}
+			s, err := at.openStore(cmd.Context())
+			if err != nil {
+				return err
+			}
+			change, err := registry.Rollback(cmd.Context(), s, names[0], series.MinuteOf(time.Now()))
+			if err != nil {
+				return err
+			}
+			return show(c, change, func(c *console, change registry.Reversal) {
+				c.say("Withdrew %s. From the next tick %s forecasts in its place, and training will not replace that before %s.",
+					change.Withdrawn, change.Live, report.Moment(change.Held))
+			})
+		},
+	}
+	at.storageFlag(cmd)
+	return cmd
+}
