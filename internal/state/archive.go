@@ -30,8 +30,7 @@ func archiveName(shard int, day series.Minute) string {
 	return dayFolder(archivePrefix, day) + shardName(shard) + ".zip"
 }
 
-// ReadHistories returns what the archive has in [from, to) of each of the resources. It lags the
-// latest tick by up to two hours.
+// ReadHistories returns what is stored in [from, to) of each of the resources, up to the latest tick.
 func ReadHistories(ctx context.Context, s store.Store, ids []resource.ID, from, to series.Minute) (Histories, error) {
 	var roster Roster
 	if err := roster.Refresh(ctx, s); err != nil {
@@ -48,7 +47,15 @@ func ReadHistories(ctx context.Context, s store.Store, ids []resource.ID, from, 
 		}
 	}
 	for shard, histories := range byShard {
+		// The checkpoint comes first, so that no minute slips from it to the archive in between.
+		checkpoint, err := readCheckpoint(ctx, s, shardName(shard)+".json")
+		if err != nil {
+			return nil, err
+		}
 		if err := histories.load(ctx, s, shard, from, to, from); err != nil {
+			return nil, err
+		}
+		if err := histories.addRecent(&checkpoint, from, to); err != nil {
 			return nil, err
 		}
 	}
@@ -64,6 +71,20 @@ func (h Histories) load(ctx context.Context, s store.Store, shard int, from, to,
 		}
 		for id, history := range stored {
 			h[id].Merge(history.Between(from, to).WithSignalsFrom(signalsFrom))
+		}
+	}
+	return nil
+}
+
+// addRecent merges the minutes in [from, to) that only a checkpoint has.
+func (h Histories) addRecent(checkpoint *Checkpoint, from, to series.Minute) error {
+	for _, r := range checkpoint.Resources {
+		if history := h[r.ID]; history != nil {
+			var recent series.History
+			if err := recent.Decode(r.Recent); err != nil {
+				return fmt.Errorf("%s of %s: %w", shardName(checkpoint.Number), r.ID.Name(), err)
+			}
+			history.Merge(recent.Between(from, to))
 		}
 	}
 	return nil

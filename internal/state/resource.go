@@ -1,6 +1,9 @@
 package state
 
 import (
+	"fmt"
+	"slices"
+
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
 	"tiercast/internal/journal"
@@ -52,6 +55,29 @@ type Resource struct {
 	// History reaches back as far as a forecast reads. Recent stores what the archive lacks of it.
 	History *series.History `json:"-"`
 	Recent  []byte          `json:"recent"`
+}
+
+// Find returns the one resource that a person means by a name, a group and name, or an ID.
+func Find(resources []*Resource, typed string) (*Resource, error) {
+	matches := slices.DeleteFunc(slices.Clone(resources), func(r *Resource) bool { return !r.ID.Is(typed) })
+	switch len(matches) {
+	case 0:
+		return nil, fmt.Errorf("no resource is named %q: tiercast status lists them, and the settings' kinds, select and exclude choose them", typed)
+	case 1:
+		return matches[0], nil
+	default:
+		return nil, fmt.Errorf("%d resources are named %q: write one like %s", len(matches), typed, Name(resources, matches[0].ID))
+	}
+}
+
+// Name returns the shortest spelling that tells a resource from the others.
+func Name(resources []*Resource, id resource.ID) string {
+	for _, name := range []string{id.Name(), id.Group() + "/" + id.Name()} {
+		if !slices.ContainsFunc(resources, func(r *Resource) bool { return r.ID != id && r.ID.Name() == id.Name() && r.ID.Is(name) }) {
+			return name
+		}
+	}
+	return string(id)
 }
 
 // Span is the minutes in [From, To).

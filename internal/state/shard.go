@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -110,14 +111,7 @@ func (sh *Shard) loadHistories(ctx context.Context, s store.Store, next *Checkpo
 			return err
 		}
 	}
-	for _, r := range next.Resources {
-		var recent series.History
-		if err := recent.Decode(r.Recent); err != nil {
-			return fmt.Errorf("%s of %s: %w", shardName(next.Number), r.ID.Name(), err)
-		}
-		r.History.Merge(&recent)
-	}
-	return nil
+	return histories.addRecent(next, 0, math.MaxInt64)
 }
 
 // Record stores the shard together with a tick's records, which makes their resizes intended. It
@@ -194,16 +188,20 @@ func readCheckpoints(ctx context.Context, s store.Store) ([]Checkpoint, error) {
 	}
 	checkpoints := make([]Checkpoint, len(names))
 	for i, name := range names {
-		stored := Stored[Checkpoint]{}
-		if _, err = stored.refresh(ctx, s, name); errors.Is(err, ErrDamaged) {
-			err = stored.recover(ctx, s, backupPrefix+strings.TrimPrefix(name, checkpointPrefix), err)
-		}
-		if err != nil {
+		if checkpoints[i], err = readCheckpoint(ctx, s, path.Base(name)); err != nil {
 			return nil, err
 		}
-		checkpoints[i] = stored.Value
 	}
 	return checkpoints, nil
+}
+
+func readCheckpoint(ctx context.Context, s store.Store, file string) (Checkpoint, error) {
+	var stored Stored[Checkpoint]
+	_, err := stored.refresh(ctx, s, checkpointPrefix+file)
+	if errors.Is(err, ErrDamaged) {
+		err = stored.recover(ctx, s, backupPrefix+file, err)
+	}
+	return stored.Value, err
 }
 
 // ReadResources returns every remembered resource as of its latest tick, by ID, without History.
