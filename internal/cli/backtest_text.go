@@ -37,7 +37,9 @@ func backtestTable(c *console, r *backtest.Result) {
 		}
 		rows = append(rows, row)
 	}
-	perDay := func(o backtest.Outcome, count int) string { return fmt.Sprintf("%d (%.1f a day)", count, o.PerDay(count)) }
+	perDay := func(o backtest.Outcome, count int) string {
+		return fmt.Sprintf("%d (%.1f a day)", count, o.PerDay(count))
+	}
 	add("size", backtestSizes)
 	add("bill", func(o backtest.Outcome) string { return fmt.Sprintf("%.2f %s", o.Bill, r.Currency) })
 	add("bill a month", func(o backtest.Outcome) string { return fmt.Sprintf("%.0f %s", o.Monthly(), r.Currency) })

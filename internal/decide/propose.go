@@ -25,8 +25,6 @@ type Input struct {
 	Needs         []guard.Need
 	// Restore asks for the original size, whatever the guards would say.
 	Restore bool
-	// Unplaced is set when nothing runs yet, as at the start of a backtest: any size is free to take.
-	Unplaced bool
 }
 
 // Propose decides for one resource: the policy ranks its sizes, and the guards take the best that
@@ -54,7 +52,7 @@ func Propose(s *Subject, state *State, in Input) Decision {
 	options, held := s.reach(current)
 	costs := s.Policy.Rank(&policy.Situation{
 		Now: in.Now, History: in.History, Forecast: in.Forecast,
-		Options: options, Current: held, Unplaced: in.Unplaced, Allowed: guard.NewChoice(options, held).Allowed(standing),
+		Options: options, Current: held, Allowed: guard.NewChoice(options, held).Allowed(standing),
 		Served: s.Served(state), Resized: state.Sizes.Latest().At, ResizeTime: c.ResizeTime,
 		Billing: s.Traits.Billing, Budget: s.Rules.Class.Budget(), Up: s.Rules.Up, Down: s.Rules.Down,
 	}, &state.Memory)

@@ -133,12 +133,12 @@ func (t *tick) finish(it *item, s *decide.State, at series.Minute) {
 
 // usage returns the roll-up of the day that holds a minute.
 func (it *item) usage(m series.Minute) *state.Usage {
-	days, day := it.Account.Days, m.Floor(series.Day)
-	i := slices.IndexFunc(days, func(u state.Usage) bool { return u.Day == day })
+	a, day := &it.Account, m.Floor(series.Day)
+	i := slices.IndexFunc(a.Days, func(u state.Usage) bool { return u.Day == day })
 	if i < 0 {
-		i, it.Account.Days = len(days), append(days, state.Usage{Day: day, Resource: it.ID})
+		i, a.Days = len(a.Days), append(a.Days, state.Usage{Day: day, Resource: it.ID})
 	}
-	usage := &it.Account.Days[i]
+	usage := &a.Days[i]
 	usage.Kind, usage.Class, usage.Original, usage.Currency = it.Kind, it.Class, it.Actual.Original, it.subject.Catalog.Currency
 	return usage
 }

@@ -100,7 +100,7 @@ func (s *Scaler) Tick(ctx context.Context, now time.Time) (Summary, error) {
 		t.run(ctx)
 	}
 	t.fail(s.announce(ctx))
-	heartbeat := state.Heartbeat{Time: t.now, Resources: t.summary.Resources, Tallies: t.tallies}
+	heartbeat := state.Heartbeat{Time: t.now, Written: time.Now().UTC(), Resources: t.summary.Resources, Tallies: t.tallies}
 	for _, problem := range t.problems {
 		heartbeat.Problems = append(heartbeat.Problems, problem.Error())
 	}
@@ -124,12 +124,12 @@ func (s *Scaler) Restore(ctx context.Context, now time.Time, ids []resource.ID) 
 func (t *tick) runFor(ctx context.Context, ids []resource.ID) (Summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, tickTime)
 	defer cancel()
-	if err := t.list(ctx); err != nil {
-		return t.summary, err
-	}
 	t.only = map[resource.ID]bool{}
 	for _, id := range ids {
 		t.only[id] = true
+	}
+	if err := t.list(ctx); err != nil {
+		return t.summary, err
 	}
 	maps.DeleteFunc(t.work.Shards, func(_ int, listed []resource.Resource) bool {
 		return !slices.ContainsFunc(listed, func(r resource.Resource) bool { return t.only[r.ID] })
@@ -147,7 +147,10 @@ func (t *tick) list(ctx context.Context) (err error) {
 		t.work.Unlisted = unlisted.Error()
 		t.fail(unlisted)
 	}
-	listed = slices.DeleteFunc(listed, func(r resource.Resource) bool { return !t.Settings.Selects(r) })
+	listed = slices.DeleteFunc(listed, func(r resource.Resource) bool {
+		// What Tiercast has shrunk can be restored even after the settings have let go of it.
+		return !t.Settings.Selects(r) && (!t.restoring || !t.only[r.ID])
+	})
 	t.summary.Resources = len(listed)
 	t.work.SpendCap, t.work.MaxResizes = t.Settings.Fleet.MonthlySpendCap, t.Settings.Fleet.MaxConcurrentResizes
 	if t.work.MaxResizes == 0 {

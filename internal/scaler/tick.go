@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -211,19 +212,23 @@ func (t *tick) result() (Summary, error) {
 	}
 }
 
-// each calls do for every element, so many at a time.
+// each calls do for every element, so many at a time. A panic comes back to the caller's goroutine,
+// where it fails one invocation and not the process.
 func each[T any](elements []T, atOnce int, do func(T)) {
-	if len(elements) == 1 {
-		do(elements[0])
-		return
-	}
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for _, element := range elements {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("%v\n%s", cause, debug.Stack())
+				}
+			}()
 			do(element)
 			return nil
 		})
 	}
-	_ = group.Wait() // no call returns an error
+	if err := group.Wait(); err != nil {
+		panic(err)
+	}
 }
