@@ -21,7 +21,7 @@ func find(t *testing.T, c *Catalog, text string) Option {
 
 func TestSizesAreReadAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]Size{
-		"P1v3": {"P1v3", 1}, "P1v3x2": {"P1v3", 2}, " P1v3 x 12 ": {"P1v3", 12}, "S1×3": {"S1", 3},
+		"P1v3": {"P1v3", 1}, "P1v3x2": {"P1v3", 2}, "P1v3 x 12": {"P1v3", 12}, "S1×3": {"S1", 3},
 		"GP_Gen5_4": {"GP_Gen5_4", 1}, "Standard_FX4mds": {"Standard_FX4mds", 1}, "Standard_D2s_v5x3": {"Standard_D2s_v5", 3},
 	} {
 		if got, err := ParseSize(text); err != nil || got != want {

@@ -17,11 +17,12 @@ func always(t *testing.T, kind catalog.Kind, size catalog.Size) func(series.Minu
 	return func(series.Minute) catalog.Option { return option }
 }
 
-func reads(t *testing.T, s series.Series, from series.Minute, want ...float64) {
+// reads checks the minutes from 10 on.
+func reads(t *testing.T, s series.Series, want ...float64) {
 	t.Helper()
 	for i, w := range want {
-		if got := s.At(from + series.Minute(i)); math.IsNaN(got) != math.IsNaN(w) || math.Abs(got-w) > 1e-5 {
-			t.Errorf("minute %d reads %v, want %v", int(from)+i, got, w)
+		if got := s.At(series.Minute(10 + i)); math.IsNaN(got) != math.IsNaN(w) || math.Abs(got-w) > 1e-5 {
+			t.Errorf("minute %d reads %v, want %v", 10+i, got, w)
 		}
 	}
 }
@@ -37,8 +38,8 @@ func TestPercentagesAreOfTheSizeThatServedTheirMinute(t *testing.T) {
 	sizes := []catalog.Option{small(0), large(0), large(0), {}}
 	var h series.History
 	readings.Apply(&h, plan, func(m series.Minute) catalog.Option { return sizes[m-10] }, 20)
-	reads(t, h.Load[series.CPU], 10, 1, 4, 10, math.NaN())
-	reads(t, h.Load[series.Memory], 10, 6.8, 13.6, 13.6, math.NaN())
+	reads(t, h.Load[series.CPU], 1, 4, 10, math.NaN())
+	reads(t, h.Load[series.Memory], 6.8, 13.6, 13.6, math.NaN())
 	if h.Marks.At(10) != series.Saturated(series.Memory) {
 		t.Errorf("85%% of memory has the marks %b", h.Marks.At(10))
 	}
@@ -53,7 +54,7 @@ func TestAFreshZeroWaitsAndARepeatedRowCountsOnce(t *testing.T) {
 	readings.Add(key, 10, 0)
 	var h series.History
 	readings.Apply(&h, plan, always(t, plan.Kind, catalog.Size{SKU: "S1", Instances: 1}), 11)
-	reads(t, h.Load[series.CPU], 10, 0, 0.3, math.NaN())
+	reads(t, h.Load[series.CPU], 0, 0.3, math.NaN())
 }
 
 func TestAVMReportsFreeMemory(t *testing.T) {
@@ -61,7 +62,7 @@ func TestAVMReportsFreeMemory(t *testing.T) {
 	readings.Add(Key{"vm", "Available Memory Percentage"}, 10, 75)
 	var h series.History
 	readings.Apply(&h, vm, always(t, vm.Kind, catalog.Size{SKU: "Standard_D2s_v5", Instances: 1}), 20)
-	reads(t, h.Load[series.Memory], 10, 2)
+	reads(t, h.Load[series.Memory], 2)
 }
 
 func TestAppsAddUpAndResponseTimeIsWeighedByRequests(t *testing.T) {
@@ -72,6 +73,6 @@ func TestAppsAddUpAndResponseTimeIsWeighedByRequests(t *testing.T) {
 	readings.Add(Key{"b", "HttpResponseTime"}, 10, 1.1)
 	var h series.History
 	readings.Apply(&h, plan, nil, 20)
-	reads(t, h.Signals[series.Requests], 10, 100)
-	reads(t, h.Signals[series.ResponseTime], 10, 0.2)
+	reads(t, h.Signals[series.Requests], 100)
+	reads(t, h.Signals[series.ResponseTime], 0.2)
 }

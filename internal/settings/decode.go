@@ -23,7 +23,7 @@ func decodeValue(node *yaml.Node, value reflect.Value, key string) error {
 		node = node.Alias
 	}
 	fail := func(err error) error { return fmt.Errorf("line %d: %s: %w", node.Line, key, err) }
-	_, scalar := value.Addr().Interface().(encoding.TextUnmarshaler)
+	_, scalar := reflect.TypeAssert[encoding.TextUnmarshaler](value.Addr())
 	switch {
 	case node.Tag == "!!null":
 		return fail(errors.New("give it a value, or remove the key"))
@@ -53,7 +53,7 @@ func decodeValue(node *yaml.Node, value reflect.Value, key string) error {
 }
 
 func decodeKeys(node *yaml.Node, value reflect.Value, parent string) error {
-	if override, ok := value.Addr().Interface().(*Override); ok {
+	if override, ok := reflect.TypeAssert[*Override](value.Addr()); ok {
 		override.node = node
 	}
 	fields := reflect.VisibleFields(value.Type())

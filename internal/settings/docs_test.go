@@ -1,0 +1,39 @@
+package settings
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func manual(t *testing.T, page string) string {
+	text, err := os.ReadFile("../../docs/" + page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestTheManualExplainsEveryKey(t *testing.T) {
+	page := manual(t, "settings.md")
+	for _, key := range slices.Concat(keysOf(reflect.TypeFor[Settings]()), keysOf(reflect.TypeFor[Override]()), keysOf(reflect.TypeFor[Fleet]())) {
+		if !strings.Contains(page, key+"`") && !strings.Contains(page, "`"+key+".") {
+			t.Errorf("docs/settings.md does not mention %s", key)
+		}
+	}
+}
+
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	for _, page := range []string{"settings.md", "prices.md"} {
+		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual(t, page), -1)
+		if len(examples) == 0 {
+			t.Errorf("docs/%s has no example", page)
+		}
+		for _, example := range examples {
+			parse(t, example[1])
+		}
+	}
+}
