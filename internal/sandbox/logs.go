@@ -168,6 +168,7 @@ func (az *Azure) logRows(result *logResult, query *kql.Query, e *emitter, minute
 			row.average, reported = row.metric.read(e, &s)
 			for i := 0; reported && truth && i < copies; i++ {
 				result.add(&row)
+				e.tell(m.Minute)
 			}
 			if row.average = 0; reported && zeros {
 				result.add(&row)

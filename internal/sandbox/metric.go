@@ -70,6 +70,13 @@ func (e *emitter) metric(name string) *metric {
 	return nil
 }
 
+// tell notes that a reply holds the true metrics of a minute.
+func (e *emitter) tell(m series.Minute) {
+	for told := e.told.Load(); e.app == nil && int64(m) > told; told = e.told.Load() {
+		e.told.CompareAndSwap(told, int64(m))
+	}
+}
+
 func appendNumber(b []byte, value float64) []byte { return strconv.AppendFloat(b, value, 'f', -1, 64) }
 
 func percentage(name string, d series.Dimension) metric {

@@ -142,6 +142,7 @@ func (az *Azure) measure(e *emitter, b *batch) [][]float64 {
 				values[i][m-b.from] = 0
 			case m < az.now-1:
 				values[i][m-b.from] = value
+				e.tell(m)
 			case k.counter && !az.config.Ideal:
 				values[i][m-b.from] = value / 2 // the newest minute is only partly counted
 			}

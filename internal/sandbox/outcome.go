@@ -11,8 +11,7 @@ import (
 // Outcome is what truly happened to a resource over a span, which its metrics cannot show: they stop
 // rising at capacity.
 type Outcome struct {
-	// Bill is what it cost, and FixedBill what its first size would have cost throughout.
-	Bill, FixedBill float64
+	Bill float64
 	// Measured counts the minutes with a known demand, and Short those in which it exceeded capacity.
 	Measured int
 	Short    [series.Dimensions]int
@@ -23,13 +22,23 @@ func (o Outcome) ServiceLevel(d series.Dimension) float64 {
 	return 1 - float64(o.Short[d])/float64(max(o.Measured, 1))
 }
 
+// Keeps reports whether no dimension was short in more than its share of the minutes.
+func (o Outcome) Keeps(budget series.Load) bool {
+	for d, short := range o.Short {
+		if float64(short) > budget[d]*float64(o.Measured) {
+			return false
+		}
+	}
+	return true
+}
+
 // Outcome scores the minutes in [from, to). While a resize is under way, the dearer size is billed.
 func (az *Azure) Outcome(id resource.ID, from, to series.Minute) Outcome {
 	az.mu.RLock()
 	defer az.mu.RUnlock()
 	r := az.find(id)
 	billing := r.Kind.Traits().Billing
-	outcome := Outcome{FixedBill: billing.Cost(r.changes[0].serves.Price, from, to)}
+	var outcome Outcome
 	var meter catalog.Meter
 	next := 0
 	for m := from; m < min(to, r.deleted); m++ {

@@ -102,11 +102,16 @@ type Write struct {
 	Altered []string
 	// Created is set if the resource did not exist before.
 	Created bool
+	// Told is the newest minute whose true metrics any query had been given by then.
+	Told series.Minute
 }
 
 // Writes returns every write so far, in order.
-func (az *Azure) Writes() []Write {
+func (az *Azure) Writes() []Write { return az.WritesAfter(0) }
+
+// WritesAfter returns the writes that followed the first so many.
+func (az *Azure) WritesAfter(seen int) []Write {
 	az.mu.RLock()
 	defer az.mu.RUnlock()
-	return slices.Clone(az.writes)
+	return slices.Clone(az.writes[seen:])
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/resource"
@@ -69,6 +70,8 @@ type machine struct {
 	// deleted is the minute at which it ceased to exist.
 	deleted  series.Minute
 	rendered rendering
+	// told is the newest minute whose true metrics a reply has held. Queries set it side by side.
+	told atomic.Int64
 }
 
 const never series.Minute = math.MaxInt64
@@ -154,6 +157,13 @@ func (az *Azure) find(id resource.ID) *machine {
 		panic(fmt.Sprintf("the sandbox has no resource %s", id))
 	}
 	return r
+}
+
+// Catalog returns the sizes that exist for a resource.
+func (az *Azure) Catalog(id resource.ID) *catalog.Catalog {
+	az.mu.RLock()
+	defer az.mu.RUnlock()
+	return az.find(id).catalog
 }
 
 // Delete removes a resource, as a person might.

@@ -12,6 +12,7 @@ import (
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/resource"
+	"tiercast/internal/series"
 )
 
 // document is the body of a write.
@@ -34,7 +35,7 @@ func readDocument(c *call) (*document, *reply) {
 
 // update carries out a PUT or PATCH.
 func (az *Azure) update(c *call, r *machine) *reply {
-	c.write.From = r.latest().serves.Size
+	c.write.From, c.write.Told = r.latest().serves.Size, series.Minute(r.told.Load())
 	body, refusal := readDocument(c)
 	if refusal != nil {
 		return refusal

@@ -1,0 +1,154 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
+	"tiercast/internal/journal"
+	"tiercast/internal/resource"
+	"tiercast/internal/sandbox"
+	"tiercast/internal/series"
+	"tiercast/internal/store"
+)
+
+// Result is what came of a tour. Bills and service levels are the sandbox's, which knows the true demand.
+type Result struct {
+	Load      string        `json:"load"`
+	From      series.Minute `json:"from"`
+	To        series.Minute `json:"to"`
+	Engine    string        `json:"engine"`
+	Storage   string        `json:"storage"`
+	Resources []Comparison  `json:"resources"`
+	Resizes   []Resize      `json:"resizes"`
+}
+
+// Comparison sets a resource under Tiercast beside the same one at its best fixed size.
+type Comparison struct {
+	Name      string       `json:"name"`
+	Kind      catalog.Kind `json:"kind"`
+	FixedSize catalog.Size `json:"fixed_size"`
+	Fixed     Score        `json:"fixed"`
+	Scaled    Score        `json:"scaled"`
+	Restarts  int          `json:"restarts"`
+	Recounts  int          `json:"count_changes"`
+}
+
+// Score is a bill in US dollars, and the shares of minutes in which CPU and memory held the demand.
+type Score struct {
+	Bill   float64 `json:"bill"`
+	CPU    float64 `json:"cpu_service_level"`
+	Memory float64 `json:"memory_service_level"`
+}
+
+func scoreOf(o sandbox.Outcome) Score {
+	return Score{o.Bill, o.ServiceLevel(series.CPU), o.ServiceLevel(series.Memory)}
+}
+
+// Resize is one that Tiercast ordered. Its cause and reason are known only from the journal.
+type Resize struct {
+	Time     series.Minute `json:"time"`
+	Resource string        `json:"resource"`
+	From     catalog.Size  `json:"from"`
+	To       catalog.Size  `json:"to"`
+	Cause    decide.Cause  `json:"cause,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+}
+
+// Progress starts a stage of the work, and returns the function that hears how far it has come.
+type Progress func(stage string) func(done, total int)
+
+// Tour deploys the function app on a scenario, trains on its past, and runs the loop through the rest.
+// Its storage stays in dir.
+func Tour(ctx context.Context, s Scenario, dir string, progress Progress) (*Result, error) {
+	az := s.newSandbox()
+	fixed, ids := make([]catalog.Option, len(s.members)), make([]resource.ID, len(s.members))
+	for i, m := range s.members {
+		fixed[i] = s.bestFixed(m)
+		ids[i] = m.addTo(az, fixed[i].Size)
+	}
+	config, err := s.settingsFor(fixed)
+	if err != nil {
+		return nil, err
+	}
+	site, err := openSite(ctx, az, dir, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer site.close()
+	if err := site.deploy(ctx, config); err != nil {
+		return nil, err
+	}
+	if err := s.run(ctx, site, progress); err != nil {
+		return nil, fmt.Errorf("at %s in the demo: %w", series.MinuteOf(az.Now()), err)
+	}
+
+	result := &Result{Load: s.Load, From: s.Split, To: s.End, Storage: dir, Resizes: []Resize{}}
+	for i, m := range s.members {
+		result.Resources = append(result.Resources, Comparison{
+			Name: m.Name, Kind: m.Kind, FixedSize: fixed[i].Size,
+			Fixed: scoreOf(s.alone(m, fixed[i].Size, s.Split, s.End)), Scaled: scoreOf(az.Outcome(ids[i], s.Split, s.End)),
+		})
+		result.Resources[i].count(az.Writes(), ids[i])
+	}
+	return result, result.readJournal(ctx)
+}
+
+func (m member) addTo(az *sandbox.Azure, size catalog.Size) resource.ID {
+	m.Group, m.Size = "Demo", size
+	id := az.Add(m.Resource)
+	for _, event := range m.events {
+		az.Schedule(id, event)
+	}
+	return id
+}
+
+func (s Scenario) run(ctx context.Context, site *site, progress Progress) error {
+	trained := progress("Training on the first 80% of " + s.Load)
+	if err := site.fire(ctx); err != nil { // the first tick fetches the history
+		return err
+	}
+	if err := site.train(ctx); err != nil {
+		return err
+	}
+	trained(1, 1)
+	minutes := int(s.End - s.Split)
+	ticked := progress(fmt.Sprintf("Running the loop for %d simulated minutes", minutes))
+	for done := 2; done <= minutes; done++ {
+		site.azure.Advance(1)
+		if err := site.fire(ctx); err != nil {
+			return err
+		}
+		ticked(done, minutes)
+	}
+	return nil
+}
+
+func (c *Comparison) count(writes []sandbox.Write, id resource.ID) {
+	for _, w := range writes {
+		switch {
+		case w.Resource != id || !w.Accepted:
+		case w.From.Restarts(w.To):
+			c.Restarts++
+		default:
+			c.Recounts++
+		}
+	}
+}
+
+func (result *Result) readJournal(ctx context.Context) error {
+	storage := store.Folder(result.Storage)
+	for r, err := range journal.Read(ctx, storage, journal.Query{Action: decide.Resize}) {
+		if err != nil {
+			return err
+		}
+		result.Resizes = append(result.Resizes, Resize{r.Time, r.Resource.Name(), r.From, r.To, r.Cause, r.Reason})
+	}
+	for r, err := range journal.Read(ctx, storage, journal.Query{NewestFirst: true}) {
+		if result.Engine = r.Engine; err != nil || r.Engine != "none" {
+			return err
+		}
+	}
+	return nil
+}
