@@ -156,7 +156,7 @@ func describeAll[T any](items []*T, describe func(*T) resource.Resource) []resou
 }
 
 func explainListing(things string, err error) error {
-	if unregistered(err) {
+	if faultOf(err).unregistered() {
 		return nil
 	}
 	return explainAccess("listing "+things, err, "give this identity the Reader role on the subscription")

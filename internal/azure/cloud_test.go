@@ -217,6 +217,17 @@ func TestInspectionFindsWhatLimitsAResize(t *testing.T) {
 	}
 }
 
+func TestAPlansSKUsInAnotherShapeAreNotKnown(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	id := az.Add(sandbox.Resource{Name: "plan", Size: size("S2")})
+	for _, body := range []string{`[{"name":"S1"}]`, `{"skus":[{"name":"S1"}]}`, `{"value":[{"name":"S1"}]}`} {
+		cloud := cloudOver(serving(az, map[string]string{"/skus": body}))
+		if got := must(cloud.Inspect(t.Context(), listed(t, cloud, id))).Offered; got != nil {
+			t.Errorf("%s offers %v", body, got)
+		}
+	}
+}
+
 func TestAVMIsNotOfferedASizeThatItsDisksRuleOut(t *testing.T) {
 	az := sandbox.New(sandbox.Config{})
 	id := az.Add(sandbox.Resource{Name: "vm", Kind: catalog.VM, Size: size("Standard_D4s_v5")})

@@ -115,10 +115,14 @@ func newHTTPClient(options Options) (*http.Client, error) {
 	if client.Transport != nil {
 		return client, nil
 	}
-	// Azure's load balancers silently drop a connection that is idle for four minutes.
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: 90 * time.Second}
+	// The default closes an idle connection before Azure's load balancers silently drop it. Under
+	// HTTP/2 every retry would queue on the one connection that had stalled.
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost, transport.Protocols = 16, new(http.Protocols)
+	transport.Protocols.SetHTTP1(true)
+	transport.TLSClientConfig = &tls.Config{}
 	if options.Sandbox != "" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
 		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(options.Certificate) {
 			return nil, errors.New("the sandbox's certificate is not PEM: set TIERCAST_SANDBOX_CERT as tiercast sandbox prints it")
 		}

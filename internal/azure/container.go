@@ -47,7 +47,7 @@ func ifVersion(expected store.Version) *blob.AccessConditions {
 }
 
 func conflicts(err error) bool {
-	return statusOf(err) == http.StatusPreconditionFailed || bloberror.HasCode(err, bloberror.BlobAlreadyExists, bloberror.BlobNotFound)
+	return faultOf(err).status == http.StatusPreconditionFailed || bloberror.HasCode(err, bloberror.BlobAlreadyExists, bloberror.BlobNotFound)
 }
 
 func body(data []byte) io.ReadSeekCloser { return streaming.NopCloser(bytes.NewReader(data)) }

@@ -50,7 +50,8 @@ type advisedCredential struct {
 func (a advisedCredential) GetToken(ctx context.Context, request policy.TokenRequestOptions) (azcore.AccessToken, error) {
 	token, err := a.source.GetToken(ctx, request)
 	if err != nil {
-		return token, &failure{fmt.Sprintf("no token for %s (%s): %s", a.identity, cause(err), a.remedy), err}
+		// Not wrapped, or its status would be taken for that of the call that needs the token.
+		return token, &failure{line: fmt.Sprintf("no token for %s (%s): %s", a.identity, cause(err), a.remedy)}
 	}
 	return token, nil
 }

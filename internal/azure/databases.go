@@ -41,7 +41,7 @@ func (d *databases) list(ctx context.Context) ([]resource.Resource, error) {
 		id := resource.NewID(value(server.ID))
 		pager := d.client.NewListByServerPager(id.Group(), id.Name(), nil)
 		all, err := collect(ctx, pager, func(page armsql.DatabasesClientListByServerResponse) []*armsql.Database { return page.Value })
-		if statusOf(err) == http.StatusNotFound {
+		if faultOf(err).status == http.StatusNotFound {
 			return nil, nil // deleted a moment ago
 		}
 		all = slices.DeleteFunc(all, func(db *armsql.Database) bool { return strings.EqualFold(value(db.Name), "master") })

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -122,7 +123,7 @@ func TestAPartialResultComesWithAnError(t *testing.T) {
 	az := sandbox.New(sandbox.Config{})
 	addPlans(az, 4)
 	request := lastMinutes(t, az, 10)
-	az.Inject(sandbox.Fault{Kind: sandbox.PartialResult, Times: 1})
+	az.Inject(sandbox.Fault{Kind: sandbox.PartialResult, Service: sandbox.Logs})
 	readings, err := workspaceOver(az).Read(t.Context(), request)
 	if wantError(t, err, "only a part"); len(readings) == 0 {
 		t.Error("the rows that arrived were dropped")
@@ -226,7 +227,7 @@ func TestADeletedResourceFailsNothingElse(t *testing.T) {
 	az.Delete(gone)
 	for _, via := range []http.RoundTripper{az, refusing} {
 		rest := request
-		rest.Resources = append(request.Resources[:2:2], request.Resources[3:]...)
+		rest.Resources = slices.Concat(request.Resources[:2], request.Resources[3:])
 		wantWhole(t, must(local(via).MetricsAPI().Read(t.Context(), request)), rest)
 	}
 }

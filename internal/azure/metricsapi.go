@@ -52,16 +52,16 @@ func (a *MetricsAPI) read(ctx context.Context, b metricBatch, readings *tally) e
 		return nil
 	}
 	err := a.fetch(ctx, b, readings)
-	if status := statusOf(err); status != http.StatusBadRequest && status != http.StatusNotFound {
+	refusal := faultOf(err)
+	if refusal.status != http.StatusBadRequest && refusal.status != http.StatusNotFound {
 		return err
 	}
-	refusal := faultOf(responseOf(err))
 	if gone := b.named(refusal); gone >= 0 && refusal.mentions("notfound", "not found") {
 		b.ids = slices.Delete(slices.Clone(b.ids), gone, gone+1)
 		return a.read(ctx, b, readings)
 	}
 	if len(b.metrics) == 1 {
-		if b.optional(b.metrics[0]) && unsupported(refusal) {
+		if b.optional(b.metrics[0]) && refusal.unsupported() {
 			a.noteLacking(b)
 			return nil
 		}
@@ -73,11 +73,6 @@ func (a *MetricsAPI) read(ctx context.Context, b metricBatch, readings *tally) e
 		errs = append(errs, a.read(ctx, b, readings))
 	}
 	return summarise(errs)
-}
-
-// unsupported reports whether a fault says that a metric or dimension does not exist.
-func unsupported(f fault) bool {
-	return f.mentions("failed to find metric", "metricnotfound", "not support", "notsupported", "invalidsamplingtype", "invalidseries")
 }
 
 func (a *MetricsAPI) withoutLacking(b metricBatch) []metrics.Definition {
@@ -155,7 +150,7 @@ func (a *MetricsAPI) fetch(ctx context.Context, b metricBatch, readings *tally) 
 			case !asked:
 			case strings.EqualFold(f.Code, "Success"):
 				b.keep(b.key(id, d), metric, readings.Readings)
-			case !b.optional(d) || !unsupported(f):
+			case !b.optional(d) || !f.unsupported():
 				errs = append(errs, fmt.Errorf("%s of %s: %s", d.Name, id.Name(), f))
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const userAgent = "tiercast"
@@ -111,7 +112,7 @@ func (rawBodies) Do(request *policy.Request) (*http.Response, error) {
 func decode(response *http.Response, reply any) error {
 	payload, err := runtime.Payload(response)
 	if err == nil {
-		err = json.Unmarshal(payload, reply, json.MatchCaseInsensitiveNames(true))
+		err = json.Unmarshal(payload, reply, json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true))
 	}
 	if err != nil {
 		return fmt.Errorf("the reply is not the JSON expected: %w", err)

@@ -134,20 +134,29 @@ func (d planDocument) resized(to catalog.Size) ([]byte, error) {
 }
 
 func (p *plans) inspect(ctx context.Context, r resource.Resource) (resource.Facts, error) {
-	facts := r.Facts
+	var err error
+	if r.Offered, err = p.offered(ctx, r.ID); err == nil {
+		r.Slots, err = p.slots(ctx, r.ID)
+	}
+	return r.Facts, err
+}
+
+// offered returns the SKUs of the plan's deployment unit. Azure does not document the reply's shape,
+// so any other means that they are not known, and Azure is left to refuse a SKU that it lacks.
+func (p *plans) offered(ctx context.Context, id resource.ID) (skus []string, err error) {
+	var reply jsontext.Value
+	_, err = p.client.GetServerFarmSKUs(decodingInto(ctx, &reply), id.Group(), id.Name(), nil)
+	if status := faultOf(err).status; err != nil && status != http.StatusBadRequest && status != http.StatusNotFound {
+		return nil, err
+	}
 	var offers struct {
 		Value []struct{ SKU struct{ Name string } }
 	}
-	if _, err := p.client.GetServerFarmSKUs(decodingInto(ctx, &offers), r.ID.Group(), r.ID.Name(), nil); err != nil {
-		return facts, err
-	}
-	facts.Offered = nil
+	_ = json.Unmarshal(reply, &offers, json.MatchCaseInsensitiveNames(true))
 	for _, offer := range offers.Value {
 		if offer.SKU.Name != "" {
-			facts.Offered = append(facts.Offered, planSKU(offer.SKU.Name))
+			skus = append(skus, planSKU(offer.SKU.Name))
 		}
 	}
-	var err error
-	facts.Slots, err = p.slots(ctx, r.ID)
-	return facts, err
+	return skus, nil
 }

@@ -35,9 +35,9 @@ func (s span) split(length series.Minute) []span {
 	return pieces
 }
 
-// pace lets the calls for a long history take their time. No tick waits for those.
+// pace lets the calls for a long history take their time, within the caller's deadline.
 func pace(ctx context.Context, request metrics.Request) context.Context {
-	if request.To-request.From > series.Day {
+	if request.To-request.From > series.Hour {
 		return policy.WithRetryOptions(ctx, patiently())
 	}
 	return ctx

@@ -2,39 +2,21 @@ package azure
 
 import (
 	"net/http"
-	"strconv"
-	"time"
 
 	"tiercast/internal/resource"
 )
 
-// definite reports whether a status means that a write was not carried out. After a time-out or a
-// server's error it may have been.
-func definite(status int) bool {
-	return status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusRequestTimeout
-}
-
-// refused turns Azure's answer to a call into a refusal.
-func refused(activity string, err error) *resource.Refusal {
-	response := responseOf(err)
-	refusal := faultOf(response).refusal(activity)
-	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
-	}
-	return refusal
-}
-
 // unread is the refusal of a resize whose resource could not be read, so that nothing was written.
 func unread(activity string, err error) *resource.Refusal {
-	if definite(statusOf(err)) {
-		return refused(activity, err)
+	if f := faultOf(err); f.definite() {
+		return f.refusal(activity)
 	}
 	return &resource.Refusal{Cause: resource.Busy, Message: explain(activity, err).Error()}
 }
 
 func (f fault) refusal(activity string) *resource.Refusal {
 	cause, remedy := f.classify()
-	return &resource.Refusal{Cause: cause, Message: activity + ": " + f.String() + ": " + remedy}
+	return &resource.Refusal{Cause: cause, Message: activity + ": " + f.String() + ": " + remedy, RetryAfter: f.retryAfter}
 }
 
 // classify goes by the words before the status, which tells little: Microsoft.Web sends a busy plan

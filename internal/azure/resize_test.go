@@ -70,14 +70,15 @@ func withoutOperations(az *sandbox.Azure, status int) transport {
 	}
 }
 
-func wantRefusal(t *testing.T, err error, cause resource.Cause) *resource.Refusal {
+// wantRefusal checks that an error is a refusal with a cause, and returns how long it says to wait.
+func wantRefusal(t *testing.T, err error, cause resource.Cause) time.Duration {
 	t.Helper()
 	refusal, ok := errors.AsType[*resource.Refusal](err)
 	if !ok || refusal.Cause != cause {
 		t.Fatalf("got %#v, want a refusal because %s", err, cause)
 	}
 	wantError(t, err, "resizing ")
-	return refusal
+	return refusal.RetryAfter
 }
 
 func TestAResizeChangesNothingButTheSize(t *testing.T) {
@@ -165,8 +166,8 @@ func TestARefusalHasItsCause(t *testing.T) {
 					if err == nil {
 						err = await(t, az, az, r, operation)
 					}
-					if refusal := wantRefusal(t, err, cause); kind == sandbox.Throttle && refusal.RetryAfter < time.Second {
-						t.Errorf("%v has no time to wait", refusal)
+					if wait := wantRefusal(t, err, cause); kind == sandbox.Throttle && wait < time.Second {
+						t.Errorf("%v has no time to wait", err)
 					}
 				})
 			}
@@ -241,12 +242,14 @@ func TestFollowingTellsAFailureHoweverAzureReportsIt(t *testing.T) {
 	}
 }
 
-func TestFollowingNeedsNoRightToReadOperations(t *testing.T) {
+func TestAResizeIsFollowedToItsEndThoughItsOperationCannotBeRead(t *testing.T) {
 	for _, m := range moves() {
-		az, r := m.stage(t, sandbox.Config{})
-		err := await(t, az, withoutOperations(az, http.StatusForbidden), r, must(cloudOver(az).Resize(t.Context(), r, size(m.to))))
-		if serving, busy := az.Size(r.ID); err != nil || serving != size(m.to) || busy {
-			t.Errorf("%s ended at %s (busy: %t): %v", m, serving, busy, err)
+		for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound} {
+			az, r := m.stage(t, sandbox.Config{})
+			err := await(t, az, withoutOperations(az, status), r, must(cloudOver(az).Resize(t.Context(), r, size(m.to))))
+			if serving, busy := az.Size(r.ID); err != nil || serving != size(m.to) || busy {
+				t.Errorf("%s, with status %d, ended at %s (busy: %t): %v", m, status, serving, busy, err)
+			}
 		}
 	}
 }

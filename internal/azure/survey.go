@@ -15,7 +15,8 @@ import (
 // Survey returns the Apps and Autoscaled facts of many resources. It returns all of them or none,
 // since a missing fact would read as leave to scale.
 func (c *Cloud) Survey(ctx context.Context, resources []resource.Resource) (map[resource.ID]resource.Facts, error) {
-	var apps, autoscaled = map[resource.ID][]resource.ID{}, map[resource.ID]bool{}
+	var apps map[resource.ID][]resource.ID
+	var autoscaled map[resource.ID]bool
 	var err error
 	if slices.ContainsFunc(resources, func(r resource.Resource) bool { return r.Kind == catalog.AppService }) {
 		if apps, err = c.byPlan(ctx, "microsoft.web/sites"); err != nil {
@@ -43,7 +44,7 @@ func (c *Cloud) autoscaled(ctx context.Context) (map[resource.ID]bool, error) {
 		}
 	}
 	settings, err := getAll[setting](ctx, c.pipeline, c.link("/subscriptions/"+c.subscription, "Microsoft.Insights/autoscalesettings", "2022-10-01"))
-	if unregistered(err) {
+	if faultOf(err).unregistered() {
 		return nil, nil
 	}
 	targets := map[resource.ID]bool{}
@@ -53,12 +54,6 @@ func (c *Cloud) autoscaled(ctx context.Context) (map[resource.ID]bool, error) {
 		}
 	}
 	return targets, err
-}
-
-// unregistered reports whether a listing failed because the subscription has never used its
-// provider, and so has nothing to list.
-func unregistered(err error) bool {
-	return statusOf(err) != 0 && faultOf(responseOf(err)).mentions("missingsubscriptionregistration", "subscriptionnotregistered")
 }
 
 // slots returns the most deployment slots that any app on a plan has.
