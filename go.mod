@@ -73,3 +73,6 @@ require (
 	pgregory.net/rapid v1.3.0 // indirect
 	rsc.io/pdf v0.1.1 // indirect
 )
+
+// The search library draws from the global source of math/rand, which --seed must be able to fix.
+godebug randseednop=0
