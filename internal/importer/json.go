@@ -30,7 +30,7 @@ type document struct {
 	Records    []document
 	ResourceID string
 	MetricName string
-	Time       time.Time
+	Time       stamp
 	sample
 }
 
@@ -40,10 +40,17 @@ type metricReply struct {
 	Timeseries []struct {
 		MetadataValues []struct{ Name struct{ Value string } }
 		Data           []struct {
-			TimeStamp time.Time
+			TimeStamp stamp
 			sample
 		}
 	}
+}
+
+// stamp is a time in RFC 3339, which allows a space in place of the T.
+type stamp time.Time
+
+func (s *stamp) UnmarshalText(text []byte) error {
+	return (*time.Time)(s).UnmarshalText(bytes.Replace(text, []byte(" "), []byte("T"), 1))
 }
 
 type sample struct{ Average, Total, Count, Maximum *float64 }
@@ -91,7 +98,7 @@ func (c collection) addDocument(d document) {
 		c.addDocument(inner)
 	}
 	if d.MetricName != "" {
-		c.series(ownerOf(d.ResourceID), d.MetricName).add(d.Time, d.value(meaningOf(d.MetricName)), 0)
+		c.series(ownerOf(d.ResourceID), d.MetricName).add(time.Time(d.Time), d.value(meaningOf(d.MetricName)), 0)
 	}
 	for _, reply := range d.Value {
 		c.addReply(ownerOf(metricSuffix.ReplaceAllString(cmp.Or(d.ResourceID, reply.ID), "")), reply)
@@ -107,7 +114,7 @@ func (c collection) addReply(of *owner, reply metricReply) {
 		byInstance = len(part.MetadataValues) == 1 && strings.EqualFold(part.MetadataValues[0].Name.Value, "instance")
 		seen := map[time.Time]bool{}
 		for _, point := range part.Data {
-			if at, value := point.TimeStamp.UTC(), point.value(m); !math.IsNaN(value) && !seen[at] {
+			if at, value := time.Time(point.TimeStamp).UTC(), point.value(m); !math.IsNaN(value) && !seen[at] {
 				byTime[at], seen[at] = joined{byTime[at].sum + value, byTime[at].parts + 1}, true
 			}
 		}

@@ -60,10 +60,13 @@ type reading[T any] []T
 
 func read[T any](t *Table, c *column, parse func(cell string) (T, bool)) reading[T] {
 	var values reading[T]
+	var value T
 	for row := range t.Len() {
-		value, ok := parse(t.cell(c, row))
-		if !ok {
-			break
+		if row == 0 || c.cells[row] != c.cells[row-1] {
+			var ok bool
+			if value, ok = parse(t.cell(c, row)); !ok {
+				break
+			}
 		}
 		if row == 64 { // most wrong conventions have failed by now
 			values = append(make(reading[T], 0, t.Len()), values...)

@@ -77,13 +77,20 @@ type row struct {
 	line  int
 }
 
+// cell returns a cell, which is empty beyond the row's end.
+func (r row) cell(i int) string {
+	if i >= len(r.cells) {
+		return ""
+	}
+	return r.cells[i]
+}
+
 func (r row) count(columns []int) (words, figures int) {
 	for _, i := range columns {
-		switch {
-		case i >= len(r.cells) || Missing(r.cells[i]):
-		case isFigure(r.cells[i]):
+		switch vote(r.cell(i)) {
+		case 1:
 			figures++
-		default:
+		case -1:
 			words++
 		}
 	}

@@ -134,13 +134,15 @@ func (l *loader) setHeader(names []string) {
 			l.filters = append(l.filters, filter{column: i, value: l.format.Where[name]})
 		}
 	}
-	var wanted []string
+	wanted := map[int]bool{}
 	if l.format.Keep != nil {
-		wanted = l.format.Keep(l.Table)
+		for _, name := range l.format.Keep(l.Table) {
+			wanted[l.Index(name)] = true
+		}
 	}
 	var kept []column
 	for i, c := range l.columns {
-		if len(wanted) == 0 || slices.ContainsFunc(wanted, func(name string) bool { return Key(name) == c.key }) {
+		if len(wanted) == 0 || wanted[i] {
 			kept, l.sources = append(kept, c), append(l.sources, i)
 		}
 	}
@@ -159,11 +161,8 @@ func (l *loader) add(r row) error {
 	l.totals = strings.EqualFold(r.cells[0], "total") || strings.EqualFold(r.cells[0], "grand total")
 	l.lines = append(l.lines, int32(r.line))
 	for i, source := range l.sources {
-		var cell span
-		if source < len(r.cells) {
-			cell = l.store(r.cells[source])
-		}
-		l.columns[i].cells = append(l.columns[i].cells, cell)
+		c := &l.columns[i]
+		c.cells = append(c.cells, l.store(r.cell(source), c))
 	}
 	return nil
 }
@@ -177,11 +176,8 @@ type filter struct {
 
 func (l *loader) picks(r row) bool {
 	for i := range l.filters {
-		f, cell := &l.filters[i], ""
-		if f.column < len(r.cells) {
-			cell = r.cells[f.column]
-		}
-		if !strings.EqualFold(cell, f.value) {
+		f := &l.filters[i]
+		if cell := r.cell(f.column); !strings.EqualFold(cell, f.value) {
 			if len(f.others) < 5 && !slices.Contains(f.others, cell) {
 				f.others = append(f.others, cell)
 			}
@@ -191,14 +187,19 @@ func (l *loader) picks(r row) bool {
 	return true
 }
 
-func (l *loader) store(cell string) span {
+// store returns the span of a column's next cell, which is that of an equal one where that is cheap to find.
+func (l *loader) store(cell string, c *column) span {
 	const long, mostKnown = 40, 1 << 16
+	if n := len(c.cells); n > 0 && cell == l.cells.String()[c.cells[n-1].start:c.cells[n-1].end] {
+		return c.cells[n-1]
+	}
 	if len(cell) >= long {
 		if stored, ok := l.known[cell]; ok {
 			return stored
 		}
 	}
 	stored := span{uint32(l.cells.Len()), uint32(l.cells.Len() + len(cell))}
+	l.cells.Grow(len(cell)) // by doubling, where appending would copy five times as much
 	l.cells.WriteString(cell)
 	if len(cell) >= long && len(l.known) < mostKnown {
 		l.known[strings.Clone(cell)] = stored
