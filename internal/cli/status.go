@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +33,10 @@ the size that it would have now, and the decision and the budget are those of th
 				}
 				status, err := deployment.Status(cmd.Context())
 				status.Customer = customer.Name
+				if now, err := t.now(cmd.Context()); err == nil && series.MinuteOf(now) > status.LastTick+statusSilence {
+					silence := report.Length(series.MinuteOf(now) - status.LastTick)
+					status.Problems = append(status.Problems, "the last tick was "+silence+" ago: if the function app should be running, run tiercast doctor")
+				}
 				return status, err
 			}, statusText)
 		},
@@ -48,11 +51,11 @@ func statusText(c *console, all []review.Status) {
 		if i > 0 {
 			c.say("")
 		}
-		heading := fmt.Sprintf("%s at the tick of %s", report.Count(len(status.Resources), "resource"), status.LastTick)
+		whose := ""
 		if status.Customer != "" {
-			heading = status.Customer + ": " + heading
+			whose = status.Customer + ": "
 		}
-		c.say("%s\n", heading)
+		c.say("%s%s at the tick of %s\n", whose, report.Count(len(status.Resources), "resource"), status.LastTick)
 		var rows [][]string
 		for _, r := range status.Resources {
 			rows = append(rows, statusRow(r, status.LastTick))
@@ -64,10 +67,7 @@ func statusText(c *console, all []review.Status) {
 			}
 		}
 		for _, problem := range status.Problems {
-			c.warn("%s", problem)
-		}
-		if silence := series.MinuteOf(time.Now()) - status.LastTick; silence > statusSilence {
-			c.warn("the last tick was %s ago: if the function app should be running, run tiercast doctor", report.Length(silence))
+			c.warn("%s%s", whose, problem)
 		}
 	}
 }

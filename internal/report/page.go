@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -67,6 +68,9 @@ type Details struct {
 	Open    bool
 	Blocks  []Block
 }
+
+// Anchor returns an ID for the nth Details of a page.
+func Anchor(n int) string { return "section-" + strconv.Itoa(n+1) }
 
 // Tone colours a figure or a cell by what it means.
 type Tone string

@@ -5,9 +5,6 @@ package review
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"tiercast/internal/resource"
 	"tiercast/internal/state"
@@ -43,30 +40,5 @@ func Open(ctx context.Context, s store.Store) (*Deployment, error) {
 	return &Deployment{s, heartbeat, resources}, nil
 }
 
-// find returns the one resource that a person means by a name, a group and name, or an ID.
-func (d *Deployment) find(typed string) (*state.Resource, error) {
-	matches := slices.DeleteFunc(slices.Clone(d.resources), func(r *state.Resource) bool { return !r.ID.Is(typed) })
-	switch len(matches) {
-	case 0:
-		return nil, fmt.Errorf("no resource is named %q: tiercast status lists them, and the settings' kinds, select and exclude choose them", typed)
-	case 1:
-		return matches[0], nil
-	default:
-		name := d.Name(matches[0].ID)
-		return nil, fmt.Errorf("%d resources are named %q: write one like %s", len(matches), typed, name)
-	}
-}
-
 // Name returns the shortest spelling that tells a resource from the others.
-func (d *Deployment) Name(id resource.ID) string {
-	name := id.Name()
-	for _, longer := range []string{id.Group() + "/" + id.Name(), string(id)} {
-		if !slices.ContainsFunc(d.resources, func(r *state.Resource) bool {
-			return r.ID != id && strings.HasSuffix(string(r.ID), id.Name()) && r.ID.Is(name)
-		}) {
-			break
-		}
-		name = longer
-	}
-	return name
-}
+func (d *Deployment) Name(id resource.ID) string { return state.Name(d.resources, id) }

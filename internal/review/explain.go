@@ -11,6 +11,7 @@ import (
 	"tiercast/internal/journal"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
+	"tiercast/internal/state"
 )
 
 // resizeLookback is how far an explanation looks for the resize before its decision.
@@ -38,7 +39,7 @@ type Obstacle struct {
 
 // Explain returns a resource's decision of a minute, or the last before it. Zero means the latest.
 func (d *Deployment) Explain(ctx context.Context, typed string, at series.Minute) (Explanation, error) {
-	r, err := d.find(typed)
+	r, err := state.Find(d.resources, typed)
 	if err != nil {
 		return Explanation{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"tiercast/internal/journal"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
+	"tiercast/internal/state"
 	"tiercast/internal/tabular"
 )
 
@@ -36,7 +37,7 @@ func (d *Deployment) Logs(ctx context.Context, f Filter) ([]journal.Record, erro
 	for _, typed := range f.Resources {
 		id := resource.NewID(typed) // the journal outlives the state, so a whole ID needs no looking up
 		if id.Group() == "" {
-			r, err := d.find(typed)
+			r, err := state.Find(d.resources, typed)
 			if err != nil {
 				return nil, err
 			}

@@ -49,7 +49,7 @@ func (m *Month) Write(w io.Writer) error {
 	}
 	page.Add(report.Heading("Each resource"))
 	for i, r := range m.Resources {
-		page.Add(m.details(r, anchor(i)))
+		page.Add(m.details(r, report.Anchor(i)))
 	}
 	page.Add(report.Heading("How to read this"), report.Notes{
 		"Bills are worked out from the sizes held and the price list in the settings, by each kind's billing rule. Reserved capacity counts as paid for. The invoice differs by any discount that the price list lacks.",
@@ -162,7 +162,7 @@ func (m *Month) table(s side) report.Table {
 	var sum Tally
 	for i, r := range m.Resources {
 		if totals := s.of(r.Tally); totals.Minutes > 0 {
-			row := []report.Cell{{Text: r.Name, Link: anchor(i)}, {Text: r.Original.String()}}
+			row := []report.Cell{{Text: r.Name, Link: report.Anchor(i)}, {Text: r.Original.String()}}
 			table.Rows = append(table.Rows, append(row, cells(r.Tally, serviceLevel(r, totals))...))
 			sum.add(state.Usage{Live: state.Totals(r.Live), Observed: state.Totals(r.Observed), Accuracy: r.Accuracy})
 		}
@@ -188,7 +188,7 @@ func (m *Month) incidents() report.Table {
 	var all []named
 	for i, r := range m.Resources {
 		for _, incident := range r.Incidents {
-			all = append(all, named{incident, report.Cell{Text: r.Name, Link: anchor(i)}})
+			all = append(all, named{incident, report.Cell{Text: r.Name, Link: report.Anchor(i)}})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b named) int { return cmp.Compare(a.From, b.From) })
@@ -214,5 +214,3 @@ func (m *Month) details(r ResourceMonth, id string) report.Details {
 	}
 	return details
 }
-
-func anchor(i int) string { return fmt.Sprint("resource-", i+1) }

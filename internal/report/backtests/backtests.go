@@ -27,7 +27,7 @@ func Write(w io.Writer, results []*backtest.Result) error {
 	page := report.Page{Title: "Backtest of " + report.Count(len(results), "resource"), Subtitle: "What scaling would have done on their own history"}
 	page.Add(headline(results), overview(results), report.Heading("Each resource"))
 	for i, r := range results {
-		page.Add(Details(r, anchor(i)))
+		page.Add(Details(r, report.Anchor(i)))
 	}
 	page.Add(report.Heading("How to read this"), Method())
 	return page.Write(w)
@@ -48,8 +48,6 @@ func Method() report.Notes {
 		"The charts keep every peak, so at their scale load can touch capacity for longer than it really did.",
 	}
 }
-
-func anchor(i int) string { return fmt.Sprint("resource-", i+1) }
 
 func scope(r *backtest.Result) string {
 	text := fmt.Sprintf("%s, %s class, replayed over %s", report.Capital(r.Kind.Traits().Noun), r.Class, report.Period(r.From, r.To))
@@ -88,8 +86,8 @@ func headline(results []*backtest.Result) report.Figures {
 	against := baselineName(results)
 	level := report.Figure{Label: "Service level kept", Value: fmt.Sprintf("%d of %d", kept, len(results)), Note: fmt.Sprintf("%d at the %s", keptBefore, against)}
 	if len(results) == 1 {
-		cell := keptCell(results[0].Policy)
-		level = report.Figure{Label: "Service level", Value: cell.Text, Tone: cell.Tone, Note: keptCell(baseline(results[0])).Text + " at the " + against}
+		cell := Kept(results[0].Policy)
+		level = report.Figure{Label: "Service level", Value: cell.Text, Tone: cell.Tone, Note: Kept(baseline(results[0])).Text + " at the " + against}
 	}
 	return report.Figures{
 		{Label: "Saving a month", Value: report.Money(before-after, currency), Tone: report.ToneOf(before - after), Note: report.Percent((before-after)/before, 0) + " of the bill at the " + against},
@@ -109,13 +107,13 @@ func overview(results []*backtest.Result) report.Table {
 			verdict.Text += " (see warning)"
 		}
 		table.Rows = append(table.Rows, []report.Cell{
-			{Text: r.Name, Link: anchor(i)},
+			{Text: r.Name, Link: report.Anchor(i)},
 			verdict,
 			{Text: report.Money(baseline(r).Monthly(), r.Currency)},
 			{Text: report.Money(r.Policy.Monthly(), r.Currency)},
 			{Text: report.Money(saving(r), r.Currency), Tone: report.ToneOf(saving(r))},
 			{Text: report.Percent(r.Policy.Short[series.CPU], 2)},
-			keptCell(r.Policy),
+			Kept(r.Policy),
 			{Text: report.Number(r.Policy.PerDay(r.Policy.Restarts), 1)},
 			{Text: report.Number(r.Policy.PerDay(r.Policy.CountChanges), 1)},
 		})
@@ -123,7 +121,8 @@ func overview(results []*backtest.Result) report.Table {
 	return table
 }
 
-func keptCell(o backtest.Outcome) report.Cell {
+// Kept returns a cell that says whether an outcome kept the service level.
+func Kept(o backtest.Outcome) report.Cell {
 	if o.Kept {
 		return report.Cell{Text: "kept", Tone: report.Good}
 	}

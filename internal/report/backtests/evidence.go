@@ -44,7 +44,7 @@ func comparison(r *backtest.Result) report.Table {
 	table.Header = append(table.Header, "Resizing", "Restarts", "Count changes")
 	budget := r.Class.Budget()
 	for _, o := range r.Outcomes() {
-		row := append(report.Cells(o.Name, report.Money(o.Monthly(), r.Currency)), keptCell(o))
+		row := append(report.Cells(o.Name, report.Money(o.Monthly(), r.Currency)), Kept(o))
 		for _, d := range r.Dimensions {
 			short := report.Cell{Text: report.Percent(o.Short[d], 2)}
 			if o.Short[d] > budget[d] {

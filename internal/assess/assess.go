@@ -1,0 +1,161 @@
+// Package assess shows what Tiercast would have saved on a subscription's own history. It only reads.
+package assess
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"tiercast/internal/backtest"
+	"tiercast/internal/catalog"
+	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+)
+
+const (
+	// MaxDays is how long Azure Monitor keeps metrics.
+	MaxDays = 93
+	// batchSize is how many resources' metrics are asked for, and held, together.
+	batchSize     = 5
+	parallelCalls = 4
+)
+
+// Cloud is the half of Azure Resource Manager that reads. An assessment is not handed the other.
+type Cloud interface {
+	List(ctx context.Context, kinds []catalog.Kind) ([]resource.Resource, error)
+	Survey(ctx context.Context, resources []resource.Resource) (map[resource.ID]resource.Facts, error)
+	Inspect(ctx context.Context, r resource.Resource) (resource.Facts, error)
+}
+
+// Config is what to assess, and with what.
+type Config struct {
+	Cloud   Cloud
+	Metrics metrics.Source
+	// Retail returns a region's prices. It may be nil, and is not asked when the settings have a catalogue.
+	Retail   func(ctx context.Context, region string) (catalog.PriceList, error)
+	Settings *settings.Settings
+	// Kinds stands in for the kinds in the settings.
+	Kinds []catalog.Kind
+	Now      series.Minute
+	Days     int
+	// Progress, if set, is told from any goroutine as resources get done.
+	Progress func(done, total int)
+}
+
+// Run finds the resources that the settings select, and backtests each. One that cannot be
+// backtested is left out with the reason.
+func Run(ctx context.Context, c Config) (*Assessment, error) {
+	a := &Assessment{Days: c.Days, To: c.Now, settings: c.Settings}
+	selection := *c.Settings
+	selection.Kinds = c.Kinds
+	resources, err := c.Cloud.List(ctx, c.Kinds)
+	resources = slices.DeleteFunc(resources, func(r resource.Resource) bool { return !selection.Selects(r) })
+	switch {
+	case len(resources) == 0 && err != nil:
+		return nil, err
+	case len(resources) == 0:
+		return nil, fmt.Errorf("the subscription has nothing of the kinds %v that the settings select: check --subscription and --kind", c.Kinds)
+	case err != nil:
+		a.Warnings = append(a.Warnings, "Some resources could not be listed, and are not counted: "+err.Error())
+	}
+	facts, err := c.Cloud.Survey(ctx, resources)
+	if err != nil {
+		return nil, err // without knowing what Azure autoscales, no bill can be trusted
+	}
+	a.prices = c.prices(ctx, resources, a)
+	findings := make([]Finding, len(resources))
+	for i, r := range resources {
+		r.Facts = facts[r.ID]
+		findings[i] = Finding{Name: r.ID.Name(), Resource: r}
+	}
+	if err := c.examineAll(ctx, findings, a.prices); err != nil {
+		return nil, err
+	}
+	if a.conclude(findings); len(a.Findings) == 0 {
+		return nil, fmt.Errorf("none of the %d resources can be assessed; %s: %s", len(findings), findings[0].Name, findings[0].LeftOut)
+	}
+	return a, nil
+}
+
+// examineAll works on more batches than there are cores, so that some replay while others wait for Azure.
+func (c Config) examineAll(ctx context.Context, findings []Finding, prices priceLists) error {
+	// Neighbours then share a call to the Metrics API, which takes one region and type at a time.
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Resource.Kind, b.Resource.Kind), cmp.Compare(a.Resource.Region, b.Resource.Region))
+	})
+	var group errgroup.Group
+	group.SetLimit(max(parallelCalls, runtime.GOMAXPROCS(0)))
+	var done atomic.Int64
+	for batch := range slices.Chunk(findings, batchSize) {
+		group.Go(func() error {
+			readings, unread := c.read(ctx, batch)
+			for i := range batch {
+				if err := c.examine(ctx, &batch[i], prices, readings, unread); err != nil {
+					batch[i].LeftOut = err.Error()
+				}
+				if c.Progress != nil {
+					c.Progress(int(done.Add(1)), len(findings))
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+func (c Config) read(ctx context.Context, batch []Finding) (metrics.Readings, error) {
+	request := metrics.Request{From: c.Now - series.Minute(c.Days)*series.Day, To: c.Now, LoadOnly: true, CountInstances: true}
+	for _, f := range batch {
+		if f.Resource.Unscalable == "" {
+			request.Resources = append(request.Resources, f.Resource)
+		}
+	}
+	if len(request.Resources) == 0 {
+		return nil, nil
+	}
+	return c.Metrics.Read(ctx, request)
+}
+
+// examine backtests one resource. Readings that came with an error may lack its busiest days or its
+// count of instances, so they are not used.
+func (c Config) examine(ctx context.Context, f *Finding, prices priceLists, readings metrics.Readings, unread error) error {
+	r := f.Resource
+	if r.Unscalable != "" {
+		return errors.New(r.Unscalable)
+	}
+	if unread != nil {
+		// The fault may be a neighbour's.
+		if readings, unread = c.read(ctx, []Finding{*f}); unread != nil {
+			return unread
+		}
+	}
+	facts, err := c.Cloud.Inspect(ctx, r)
+	if err != nil {
+		return err
+	}
+	if r.Slots, r.Offered = facts.Slots, facts.Offered; facts.Replicated {
+		return errors.New("it is geo-replicated, so it must be resized together with its replicas")
+	}
+	one, err := newCase(r, c.Settings.For(r), prices[r.Region].For(r.Kind, r.OS), readings, c.Now)
+	if err != nil {
+		return err
+	}
+	f.Result, err = backtest.Run(ctx, one, backtest.Options{From: replayStart(one.History), MetricDelay: metricDelay(c.Settings)})
+	return err
+}
+
+// metricDelay is how old a deployment's newest reading would be.
+func metricDelay(s *settings.Settings) series.Minute {
+	if s.Metrics == settings.MetricsAPI {
+		return 2
+	}
+	return 10
+}

@@ -1,0 +1,76 @@
+package assess
+
+import (
+	"fmt"
+	"io"
+
+	"tiercast/internal/report"
+	"tiercast/internal/report/backtests"
+	"tiercast/internal/series"
+)
+
+// WritePage writes the assessment as a page for the customer.
+func (a *Assessment) WritePage(w io.Writer) error {
+	page := report.Page{
+		Title:    "What scaling would save",
+		Subtitle: report.Count(len(a.Findings), "resource") + ", on their metrics of " + report.Period(a.To-series.Minute(a.Days)*series.Day, a.To),
+	}
+	if a.Customer != "" {
+		page.Subtitle = a.Customer + " · " + page.Subtitle
+	}
+	page.Add(report.Lead(a.Verdict), a.figures())
+	for _, warning := range a.Warnings {
+		page.Add(report.Warning(warning))
+	}
+	page.Add(report.Heading("Ranked by monthly saving"), a.ranking())
+	if len(a.LeftOut) > 0 {
+		table := report.Table{Header: []string{"Resource", "Size", "Why"}}
+		for _, f := range a.LeftOut {
+			table.Rows = append(table.Rows, report.Cells(f.Name, f.Resource.Size.String(), report.Capital(f.LeftOut)))
+		}
+		page.Add(report.Heading("Left out"), table)
+	}
+	page.Add(report.Heading("What this assumes"), report.Notes(a.Assumptions), report.Heading("Each resource"))
+	for i, f := range a.Findings {
+		page.Add(backtests.Details(f.Result, report.Anchor(i)))
+	}
+	page.Add(report.Heading("How to read this"), backtests.Method())
+	return page.Write(w)
+}
+
+func (a *Assessment) figures() report.Figures {
+	share := fmt.Sprintf("%s of a bill of %s", report.Percent(a.Net/a.Bill, 0), a.money(a.Bill))
+	if !a.Pays {
+		share += ", with nothing deployed"
+	}
+	return report.Figures{
+		{Label: "Net saving a month", Value: a.money(a.Net), Tone: report.ToneOf(a.Net), Note: share},
+		{Label: "By resizing once", Value: a.money(a.ResizeOnce), Note: "needs no autoscaler"},
+		{Label: "By scaling", Value: a.money(a.Dynamic), Note: "beyond that"},
+		{Label: "Tiercast's own cost", Value: a.money(a.localOwnCost()), Note: "estimated, at list prices"},
+	}
+}
+
+func (a *Assessment) ranking() report.Table {
+	saving := func(amount float64) report.Cell {
+		if amount == 0 {
+			return report.Cell{Text: report.Nothing, Tone: report.Muted}
+		}
+		return report.Cell{Text: a.money(amount), Tone: report.ToneOf(amount)}
+	}
+	table := report.Table{
+		Header: []string{"Resource", "Size", "Advice", "Bill now", "By resizing once", "By scaling", "Saving", "Service level", "Restarts a day"},
+		Total:  append(report.Cells("Total", "", "", a.money(a.Bill)), saving(a.ResizeOnce), saving(a.Dynamic), saving(a.ResizeOnce+a.Dynamic), report.Cell{}, report.Cell{}),
+	}
+	for i, f := range a.Findings {
+		v, advised, advice := f.Result.Verdict, f.Advised(), f.Advice()
+		if len(f.Result.Warnings) > 0 {
+			advice += " (see warning)"
+		}
+		table.Rows = append(table.Rows, []report.Cell{
+			{Text: f.Name, Link: report.Anchor(i)}, {Text: f.Resource.Size.String()}, {Text: advice}, {Text: a.money(f.Result.Current.Monthly())},
+			saving(v.ResizeOnce), saving(v.Dynamic), saving(v.Saving()), backtests.Kept(advised), {Text: report.Number(advised.PerDay(advised.Restarts), 1)},
+		})
+	}
+	return table
+}
