@@ -135,6 +135,7 @@ func (az *Azure) Handle(pattern string, handler http.Handler) { az.routes.Handle
 
 // ServeHTTP answers for every service, which it tells apart by path alone.
 func (az *Azure) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", az.Now().Format(http.TimeFormat))
 	lowered := r.WithContext(r.Context())
 	lowered.URL = &url.URL{Path: strings.ToLower(r.URL.Path), RawQuery: r.URL.RawQuery}
 	az.routes.ServeHTTP(w, lowered)
