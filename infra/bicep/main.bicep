@@ -152,3 +152,6 @@ output storage string = storage.outputs.containerUrl
 
 @description('TIERCAST_WORKSPACE for the command line.')
 output workspace string = workspace.outputs.guid
+
+@description('The function app\'s identity, for tiercast doctor --principal.')
+output principalId string = identity.outputs.principalId

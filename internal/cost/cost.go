@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/state"
 )
 
 // Currency is that of every price here: East US list prices, with no free grant taken off, since
@@ -18,8 +19,8 @@ const (
 	perExecution   = 0.40 / 1e6
 	perGBIngested  = 2.30
 	perGBStored    = 0.0208
-	perWrite       = 0.05 / 1e4
-	perRead        = 0.004 / 1e4
+	perWrite       = 0.055 / 1e4
+	perRead        = 0.0044 / 1e4
 	perMetricsCall = 0.01 / 1e3
 	perAlertRule   = 1.50 // evaluated every five minutes
 )
@@ -31,16 +32,18 @@ const (
 
 	instanceGB         = 2
 	tickSeconds        = 3 // mostly waiting for Azure's answers
-	secondsPerResource = 0.002
-	trainingSeconds    = 5 // for one model
+	secondsPerResource = 0.001
+	trainingSeconds    = 5 // for one model, at most once a day
 
 	metricRowBytes = 400
 	tickLogBytes   = 2500 // the host's record of the invocation, and the tick's event
-	recordBytes    = 600  // one decision in the journal
+	recordBytes    = 1050 // one decision in the journal
 	journalMonths  = 12
 
-	resourcesPerBatch = 50 // of the Metrics API; storage is written in batches no smaller
-	writesPerBatch    = 4
+	resourcesPerBatch = 50 // of the Metrics API
+	callsPerBatch     = 3  // for the plans, and for an app on each
+	writesPerShard    = 3
+	readsPerShard     = 6      // taking and releasing its lease cost the same as reads
 	queuePolls        = 2 * 12 // two queues, every five seconds
 	alertRules        = 2
 )
@@ -73,20 +76,20 @@ func Monthly(fleet Fleet) Bill {
 		resources += float64(n)
 		rowsPerMinute += float64(n * exportedMetrics(kind))
 	}
-	batches := math.Ceil(resources / resourcesPerBatch)
+	batches, shards := math.Ceil(resources/resourcesPerBatch), math.Ceil(resources/state.ShardSize)
 	trainings := days * (resources + 1) // a model for each resource, and one for them all
 	seconds := ticks*(tickSeconds+secondsPerResource*resources) + trainings*trainingSeconds
 	bill := Bill{
 		Functions: seconds*instanceGB*perGBSecond + (ticks+trainings)*perExecution,
 		Ingestion: ticks * tickLogBytes / 1e9 * perGBIngested,
-		Storage: ticks*(batches*writesPerBatch*perWrite+queuePolls*perRead) +
+		Storage: ticks*(shards*(writesPerShard*perWrite+readsPerShard*perRead)+queuePolls*perRead) +
 			ticks*resources*recordBytes*journalMonths/1e9*perGBStored,
 		Alerts: alertRules * perAlertRule,
 	}
 	if fleet.Exported {
 		bill.Ingestion += ticks * rowsPerMinute * metricRowBytes / 1e9 * perGBIngested
 	} else {
-		bill.MetricsAPI = ticks * 2 * batches * perMetricsCall // the resources, and their apps
+		bill.MetricsAPI = ticks * batches * callsPerBatch * perMetricsCall
 	}
 	return bill
 }
