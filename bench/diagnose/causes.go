@@ -1,0 +1,88 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tiercast/internal/diagnose"
+)
+
+// ranks holds, for each row of a table, where the true cause stood in each case. The first is 0.
+type ranks map[string][]int
+
+func (r ranks) add(result *diagnose.Result, truth string, rows ...string) {
+	rank := slices.IndexFunc(result.Causes, func(c diagnose.Cause) bool { return c.Service == truth })
+	if rank < 0 {
+		rank = result.Services
+	}
+	for _, row := range rows {
+		r[row] = append(r[row], rank)
+	}
+}
+
+// top returns the share of cases with the true cause among the first k.
+func (r ranks) top(row string, k int) float64 {
+	found := 0
+	for _, rank := range r[row] {
+		if rank < k {
+			found++
+		}
+	}
+	return float64(found) / float64(len(r[row]))
+}
+
+func (b *bench) printRanks(title string, r ranks) {
+	b.row("%s\tcases\ttop-1\ttop-3\tAvg@5", title)
+	for _, row := range slices.Sorted(maps.Keys(r)) {
+		mean := 0.0
+		for k := range 5 {
+			mean += r.top(row, k+1) / 5
+		}
+		b.row("%s\t%d\t%.3f\t%.3f\t%.3f", row, len(r[row]), r.top(row, 1), r.top(row, 3), mean)
+	}
+}
+
+func split(heldOut bool) string {
+	if heldOut {
+		return "split: held out"
+	}
+	return "split: looked at"
+}
+
+// sockShop gives the command each file and the time of its first faulty row, and nothing else.
+func (b *bench) sockShop() {
+	cases, r := b.read("sockshop/cases"), ranks{}
+	truths, faults := must(cases.Texts("root_cause")), must(cases.Texts("fault"))
+	for i, name := range must(cases.Texts("case")) {
+		heldOut := !strings.HasSuffix(name, "-1") && !strings.HasSuffix(name, "-2")
+		if heldOut && !b.heldOut {
+			continue
+		}
+		t := b.read("sockshop/" + name)
+		began := must(t.Times("time"))[slices.Index(must(t.Numbers("faulty")), 1)]
+		r.add(run(b.find("sockshop/"+name), "--incident", began.Format(time.RFC3339)), truths[i], "all", "fault: "+faults[i], split(heldOut))
+	}
+	b.printRanks("Sock Shop (BARO's Avg@5: 0.99)", r)
+}
+
+// petShop gives the command the call graph, the normal period and the alarm, and then less.
+func (b *bench) petShop() {
+	cases, r := b.read("petshop/cases"), ranks{}
+	column := func(name string) []string { return must(cases.Texts(name)) }
+	for i, name := range column("case") {
+		scenario, metric, truth := column("scenario")[i], column("target_metric")[i], column("root_cause")[i]
+		heldOut := scenario == "high_traffic"
+		if heldOut && !b.heldOut {
+			continue
+		}
+		args := []string{b.find("petshop/" + scenario), "--where", "case=" + name, "--normal", "case=normal", "--incident", column("time")[i]}
+		graph := []string{"--graph", b.path("petshop/edges.csv"), "--where", "scenario=" + scenario}
+		symptom := []string{"--symptom", column("target_node")[i] + "_" + metric}
+		r.add(run(slices.Concat(args, graph, symptom)...), truth, "all", scenario+": "+metric, split(heldOut))
+		r.add(run(slices.Concat(args, graph)...), truth, "without --symptom")
+		r.add(run(slices.Concat(args, symptom)...), truth, "without --graph")
+	}
+	b.printRanks("PetShop (traversal's top-1: 0.65)", r)
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"gonum.org/v1/gonum/stat"
+
+	"tiercast/internal/diagnose"
+	"tiercast/internal/diagnose/ensemble"
+	"tiercast/internal/diagnose/frame"
+	"tiercast/internal/diagnose/kshape"
+	"tiercast/internal/series"
+	"tiercast/internal/synthetic"
+	"tiercast/internal/tabular"
+)
+
+// ucr scores k-Shape given the number of classes, as published, and with the number left to it.
+func (b *bench) ucr() {
+	const seeds = 3
+	published := b.read("ucr/published")
+	theirs := must(published.Numbers("rand_index"))
+	var given, chosen []float64
+	b.row("UCR, Rand index\tpublished\tk given\tk chosen")
+	for i, name := range must(published.Texts("dataset")) {
+		t := b.read("ucr/" + name)
+		labels, rows := must(t.Texts("label")), make([][]float64, t.Len())
+		for _, column := range t.Header()[1:] {
+			for row, v := range must(t.Numbers(column)) {
+				rows[row] = append(rows[row], v)
+			}
+		}
+		set, mean := kshape.NewSet(rows), 0.0
+		for seed := range uint64(seeds) {
+			mean += randIndex(labels, set.Cluster(int(must(published.Numbers("classes"))[i]), seed+1)) / seeds
+		}
+		given, chosen = append(given, mean), append(chosen, randIndex(labels, set.Settle(set.Suggest())))
+		b.row("%s\t%.3f\t%.3f\t%.3f", name, theirs[i], given[i], chosen[i])
+	}
+	b.row("mean\t%.3f\t%.3f\t%.3f", stat.Mean(theirs, nil), stat.Mean(given, nil), stat.Mean(chosen, nil))
+}
+
+// randIndex returns the share of pairs that are together in both groupings, or apart in both.
+func randIndex(labels []string, members []kshape.Member) float64 {
+	agreed := 0
+	for i := range labels {
+		for j := range i {
+			if (labels[i] == labels[j]) == (members[i].Group == members[j].Group) {
+				agreed++
+			}
+		}
+	}
+	return float64(agreed) / float64(len(labels)*(len(labels)-1)/2)
+}
+
+// ensemble scores the forecasts of PetShop's normal periods, and times training with and without
+// groups, for equally many passes over the data.
+func (b *bench) ensemble() {
+	b.row("PetShop forecasts\tARIMA\tnetwork\tensemble\tratio\tseries\tCPU s\tgroups\tCPU s\tsaved")
+	for _, scenario := range []string{"low_traffic", "high_traffic"} {
+		var data diagnose.Data
+		check(data.ReadFiles([]string{b.find("petshop/" + scenario)}, tabular.Format{Where: map[string]string{"case": "normal"}}))
+		result, f := must(data.Diagnose(context.Background(), diagnose.Options{Seed: 1})), must(data.Frame())
+		rows, grouped := frame.Span{To: len(f.Times)}, map[string]bool{}
+		var centroids, all [][]float64
+		for _, g := range result.Groups {
+			centroids = append(centroids, g.Centroid)
+			for _, name := range g.Series {
+				grouped[name] = true
+			}
+		}
+		for _, s := range f.Series {
+			if grouped[s.Name()] {
+				all = append(all, frame.Standard(s.Values, rows))
+			}
+		}
+		train := func(series [][]float64) float64 {
+			return measure(func() { must(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
+		}
+		e, without, with := result.Forecast.HeldOut, train(all), train(centroids)
+		b.row("%s\t%.3f\t%.3f\t%.3f\t%.2f\t%d\t%.1f\t%d\t%.1f\t%.0f%%", scenario, e.ARIMA, e.Network, e.Ensemble, e.Ensemble/e.ARIMA,
+			len(all), without, len(centroids), with, 100*(1-with/without))
+	}
+}
+
+// scale times the command on 1,000 synthetic series of a week at five minutes: some that fall into
+// groups, and noise, in which each series is a group of its own.
+func (b *bench) scale() {
+	folder := must(os.MkdirTemp("", "diagnose"))
+	defer os.RemoveAll(folder)
+	shapes := synthetic.Shapes()
+	b.row("1,000 series of a week\tCPU s\tpeak MB\tgroups\tdependencies\tincidents")
+	for _, c := range []struct {
+		name  string
+		value func(i uint64, m series.Minute) float64
+	}{
+		{"daily patterns", func(i uint64, m series.Minute) float64 {
+			return synthetic.Workload{Shape: shapes[i%uint64(len(shapes))], Seed: i, Cores: 4}.At(m).Cores
+		}},
+		{"noise", func(i uint64, m series.Minute) float64 { return 10 + synthetic.Noise(i, m) }},
+	} {
+		path := filepath.Join(folder, "metrics.csv")
+		writeWeek(path, c.value)
+		var r *diagnose.Result
+		cpu := measure(func() { r = run(path, "--html", filepath.Join(folder, "page.html")) })
+		peak := usage().Maxrss >> 10
+		if runtime.GOOS == "darwin" { // which counts bytes
+			peak >>= 10
+		}
+		b.row("%s\t%.1f\t%d\t%d\t%d\t%d", c.name, cpu.Seconds(), peak, len(r.Groups), len(r.Dependencies), len(r.Incidents))
+	}
+}
+
+func writeWeek(path string, value func(i uint64, m series.Minute) float64) {
+	const columns = 1000
+	file := must(os.Create(path))
+	w := bufio.NewWriter(file)
+	fmt.Fprint(w, "time")
+	for i := range columns {
+		fmt.Fprintf(w, ",service%d_cpu", i)
+	}
+	for m := synthetic.Monday; m < synthetic.Monday+series.Week; m += 5 {
+		fmt.Fprint(w, "\n", m)
+		for i := range uint64(columns) {
+			fmt.Fprintf(w, ",%.4f", value(i, m))
+		}
+	}
+	check(w.Flush())
+	check(file.Close())
+}

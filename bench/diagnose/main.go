@@ -1,0 +1,107 @@
+// Command diagnose scores each stage of a diagnosis on public data, beside the published figures.
+// Causes and anomalies go through the command line, with its defaults.
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+	"time"
+
+	"tiercast/internal/cli"
+	"tiercast/internal/diagnose"
+	"tiercast/internal/tabular"
+	"tiercast/internal/tabular/tablefile"
+)
+
+// bench is where the data is, and the table being printed.
+type bench struct {
+	data string
+	// heldOut is whether to score also the cases that were not looked at in choosing the methods.
+	heldOut bool
+	table   *tabwriter.Writer
+}
+
+func main() {
+	log.SetFlags(0)
+	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	flag.StringVar(&b.data, "data", "", "the folder that holds data/diagnose and traces")
+	flag.BoolVar(&b.heldOut, "held-out", true, "score the held-out cases too; turn it off while changing a method")
+	only := flag.String("only", "", "run only these of scale, ucr, sockshop, petshop, nab, ensemble and outages")
+	flag.Parse()
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{
+		{"scale", b.scale}, // first, while the peak memory is its own
+		{"ucr", b.ucr}, {"sockshop", b.sockShop}, {"petshop", b.petShop}, {"nab", b.nab}, {"ensemble", b.ensemble}, {"outages", b.outages},
+	} {
+		if *only == "" || strings.Contains(*only, part.name) {
+			part.run()
+			check(b.table.Flush())
+			fmt.Println()
+		}
+	}
+}
+
+func (b *bench) row(format string, args ...any) { fmt.Fprintf(b.table, format+"\n", args...) }
+
+func (b *bench) path(name string) string { return filepath.Join(b.data, "data", "diagnose", name) }
+
+// find returns the path of a table that may or may not be gzipped.
+func (b *bench) find(name string) string {
+	if _, err := os.Stat(b.path(name + ".csv")); err == nil {
+		return b.path(name + ".csv")
+	}
+	return b.path(name + ".csv.gz")
+}
+
+func (b *bench) read(name string) *tabular.Table {
+	return must(tablefile.Read(b.find(name), tabular.Format{}))
+}
+
+// run runs tiercast diagnose.
+func run(args ...string) *diagnose.Result {
+	var stdout, stderr bytes.Buffer
+	if cli.Run(context.Background(), append([]string{"diagnose", "--json"}, args...), &stdout, &stderr) != 0 {
+		log.Fatal(stderr.String())
+	}
+	var result diagnose.Result
+	check(json.Unmarshal(stdout.Bytes(), &result))
+	return &result
+}
+
+// measure returns the CPU time that some work takes.
+func measure(work func()) time.Duration {
+	cpu := func() time.Duration {
+		u := usage()
+		return time.Duration(u.Utime.Nano() + u.Stime.Nano())
+	}
+	before := cpu()
+	work()
+	return cpu() - before
+}
+
+func usage() (u syscall.Rusage) {
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &u))
+	return u
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
