@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -118,6 +120,10 @@ func (r *diagnoseRequest) readData(ctx context.Context, data *diagnose.Data, fil
 	case len(files) > 0 && named:
 		return errors.New("give files or a place in Azure, not both")
 	case len(files) > 0:
+		tables := slices.DeleteFunc(append([]string{r.graph}, files...), func(path string) bool { return path == "" })
+		if err := diagnose.CheckColumns(tables, r.Format, slices.Sorted(maps.Keys(r.Where))...); err != nil {
+			return err
+		}
 		return data.ReadFiles(files, r.Format)
 	case r.days < 1 || r.days > mostDays:
 		return fmt.Errorf("--days is %d: give from 1 to %d", r.days, mostDays)

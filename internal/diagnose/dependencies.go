@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"tiercast/internal/diagnose/cause"
 	"tiercast/internal/diagnose/ensemble"
@@ -13,6 +14,8 @@ import (
 const (
 	// falseRate is the share of the findings of a round of tests that may be chance.
 	falseRate = 0.01
+	// leastGain is the weakest lead worth telling. In a long series, any shared rhythm is significant.
+	leastGain = 0.05
 	// testBudget bounds the tests between single series.
 	testBudget = 40_000
 )
@@ -24,20 +27,48 @@ type lead struct {
 }
 
 // significant runs the tests and keeps those that pass once corrected for their number.
-func significant(leads []lead, series [][]float64, rows frame.Span) []lead {
-	filled := make([][]float64, len(series))
-	for i, values := range series {
-		if values != nil {
-			filled[i] = frame.Filled(rows.Of(values))
-		}
-	}
+func significant(leads []lead, series [][]float64) []lead {
 	ps := make([]float64, len(leads))
 	for i, l := range leads {
-		leads[i].Result = granger.Test(filled[l.from], filled[l.to], granger.Lags(rows.Len()))
+		leads[i].Result = granger.Test(series[l.from], series[l.to], granger.Lags(len(series[l.to])))
 		ps[i] = leads[i].P
 	}
 	threshold := granger.Threshold(ps, falseRate)
-	return slices.DeleteFunc(leads, func(l lead) bool { return l.P > threshold })
+	return slices.DeleteFunc(leads, func(l lead) bool { return l.P > threshold || l.Gain < leastGain })
+}
+
+// offClock returns some rows of each series without gaps and, from three days on, less the mean of
+// each time of day. Otherwise whatever wakes at eight would lead whatever wakes at nine.
+func (d *diagnosis) offClock(all [][]float64, rows frame.Span) [][]float64 {
+	const day = 24 * time.Hour
+	byTime := map[time.Duration][]int{}
+	for row, at := range d.frame.Times[rows.From:rows.To] {
+		clock := at.Sub(at.Truncate(day)) / d.frame.Step
+		byTime[clock] = append(byTime[clock], row)
+	}
+	adjusted := make([][]float64, len(all))
+	for i, values := range all {
+		if values == nil {
+			continue
+		}
+		adjusted[i] = frame.Filled(rows.Of(values))
+		if rows.Len() >= 3*len(byTime) && len(byTime) > 1 {
+			subtractMeans(adjusted[i], byTime)
+		}
+	}
+	return adjusted
+}
+
+func subtractMeans(values []float64, sets map[time.Duration][]int) {
+	for _, rows := range sets {
+		mean := 0.0
+		for _, row := range rows {
+			mean += values[row] / float64(len(rows))
+		}
+		for _, row := range rows {
+			values[row] -= mean
+		}
+	}
 }
 
 // centroidEdges tests every centroid against every other, in the rows that the network trains on.
@@ -51,7 +82,7 @@ func (d *diagnosis) centroidEdges() (edges []ensemble.Edge) {
 			}
 		}
 	}
-	for _, l := range significant(leads, centroids, d.train) {
+	for _, l := range significant(leads, d.offClock(centroids, d.train)) {
 		edges = append(edges, ensemble.Edge{From: l.from, To: l.to, Weight: l.Gain})
 	}
 	return edges
@@ -72,7 +103,8 @@ func (d *diagnosis) learnDependencies(edges []ensemble.Edge) {
 			}
 		}
 	}
-	leads = significant(leads, d.standard, d.learn)
+	tested := d.offClock(d.standard, d.learn)
+	leads = significant(leads, tested)
 	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(b.Gain, a.Gain) })
 	strongest, linked := map[int]float64{}, map[[2]string]bool{}
 	for _, l := range leads {
@@ -81,7 +113,7 @@ func (d *diagnosis) learnDependencies(edges []ensemble.Edge) {
 		if strongest[l.to] = max(strongest[l.to], l.Gain); l.Gain < 0.75*strongest[l.to] || linked[[2]string{from.Service, to.Service}] {
 			continue
 		}
-		if d.oneWay(l) {
+		if oneWay(l, tested) {
 			linked[[2]string{from.Service, to.Service}] = true
 			d.Dependencies = append(d.Dependencies, Dependency{from.Service, to.Service, l.Gain, from.Name(), to.Name(), &l.P})
 		}
@@ -106,11 +138,10 @@ func (d *diagnosis) candidates(group int, edges []ensemble.Edge) (places []int) 
 	return places[:min(len(places), max(testBudget/d.Series, 1))]
 }
 
-// oneWay reports whether a lead is much stronger than its reverse. Two noisy views of one load,
-// such as the time of day, each help to forecast the other, and neither depends on the other.
-func (d *diagnosis) oneWay(l lead) bool {
-	from, to := frame.Filled(d.learn.Of(d.standard[l.from])), frame.Filled(d.learn.Of(d.standard[l.to]))
-	return l.Gain > 3*granger.Test(to, from, granger.Lags(len(to))).Gain
+// oneWay reports whether a lead is much stronger than its reverse. Two noisy views of one load
+// each help to forecast the other, and neither depends on the other.
+func oneWay(l lead, series [][]float64) bool {
+	return l.Gain > 3*granger.Test(series[l.to], series[l.from], granger.Lags(len(series[l.to]))).Gain
 }
 
 // links returns the dependencies as the ranking takes them.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,9 +38,6 @@ func (data *Data) ReadFiles(paths []string, format tabular.Format) error {
 
 // readFile gives the metrics that name no service to one that is called after a file.
 func (data *Data) readFile(path string, format tabular.Format, namesake string) (Period, error) {
-	if err := hasColumns(path, format); err != nil {
-		return Period{}, err
-	}
 	all, err := importer.ReadSeries(path, format)
 	if err != nil {
 		return Period{}, err
@@ -54,20 +50,24 @@ func (data *Data) readFile(path string, format tabular.Format, namesake string) 
 	return Period{first, last}, nil
 }
 
-// hasColumns refuses a filter on a column that a file lacks, which would pick every row.
-func hasColumns(path string, format tabular.Format) error {
-	if len(format.Where) == 0 {
-		return nil
-	}
-	columns := slices.Sorted(maps.Keys(format.Where))
+// CheckColumns refuses to pick rows by a column that none of the files has, since that picks all.
+func CheckColumns(paths []string, format tabular.Format, columns ...string) error {
 	format.Where, format.Keep = nil, func(*tabular.Table) []string { return columns }
-	t, err := tablefile.Read(path, format)
-	for _, column := range columns {
-		if err == nil && !t.Has(column) {
-			err = fmt.Errorf("%s has no column %s to pick rows by", path, column)
+	missing := slices.Clone(columns)
+	for _, path := range paths {
+		if len(missing) == 0 {
+			break
 		}
+		t, err := tablefile.Read(path, format)
+		if err != nil {
+			return err
+		}
+		missing = slices.DeleteFunc(missing, func(column string) bool { return t.Has(column) })
 	}
-	return err
+	if len(missing) > 0 {
+		return fmt.Errorf("there is no column %s to pick rows by in %s: check its spelling", missing[0], some(paths))
+	}
+	return nil
 }
 
 // ReadNormal returns the period that a user calls normal, and adds its rows if they are not there
@@ -84,6 +84,9 @@ func (data *Data) ReadNormal(text string, files []string, format tabular.Format)
 			}
 		}
 		format.Where = where
+		if err := CheckColumns(files[:1], format, column); err != nil {
+			return Period{}, err
+		}
 		return data.readFile(files[0], format, files[0])
 	}
 	start, end, _ := strings.Cut(text, "..")

@@ -41,8 +41,8 @@ type Detector struct {
 	// In rows: before the first verdict, to look back, of calm that ends an alarm, and of alarm
 	// that make a new level.
 	warmUp, memory, calm, newLevel int
-	// sigmas is how many times its noise a view must be from every precedent.
-	sigmas float64
+	// caution multiplies the margins, and the noise, by which a view must miss every precedent.
+	caution float64
 }
 
 // New returns a detector that first learns for a day, or for a quarter of a shorter frame.
@@ -56,7 +56,7 @@ func New(f *frame.Frame) *Detector {
 		newLevel: f.Rows(incident.Longest.Duration(), 2*recent),
 		// Near the extremes of a week of normal noise, each further sigma is about e^3.5 times
 		// rarer. This keeps the false alarms of a frame about level as series are added.
-		sigmas: 1 + math.Log(float64(len(f.Series)))/3.5,
+		caution: 1 + math.Log(float64(len(f.Series)))/3.5,
 	}
 }
 
@@ -167,18 +167,25 @@ func (w *watch) novelty(view []float64, row, rows int, margin float64) float64 {
 		return 0
 	}
 	first, last := max(row-w.memory, 0), row-recent
-	nearest, lowest, highest, count := math.Inf(1), math.Inf(1), math.Inf(-1), 0
+	nearest, lowest, highest, count, precedent := math.Inf(1), math.Inf(1), math.Inf(-1), 0, 0
 	for r := last; r >= first; r-- {
 		v := view[r]
 		if w.strange[r] || series.Missing(v) {
 			continue
 		}
-		nearest, lowest, highest, count = min(nearest, math.Abs(v-view[row])), min(lowest, v), max(highest, v), count+1
-		if nearest <= margin*(highest-lowest) {
+		if distance := math.Abs(v - view[row]); distance < nearest {
+			nearest, precedent = distance, r
+		}
+		if lowest, highest, count = min(lowest, v), max(highest, v), count+1; nearest <= w.caution*margin*(highest-lowest) {
 			return 0
 		}
 	}
-	if count < w.warmUp/2 || nearest <= w.sigmas*w.noise(view[first:last], rows) {
+	if count < w.warmUp/2 {
+		return 0
+	}
+	// Noise grows with load, so it is also measured around the nearest precedent.
+	around := view[max(precedent-recent, 0):min(precedent+recent, last)]
+	if nearest <= w.caution*max(w.noise(view[first:last], rows), w.noise(around, rows), resolution(view[first:last])) {
 		return 0
 	}
 	const most = 100 // the severity of any move by a series that never moved
@@ -186,19 +193,26 @@ func (w *watch) novelty(view []float64, row, rows int, margin float64) float64 {
 }
 
 // noise estimates a standard deviation from the changes over so many rows, which neither a daily
-// cycle nor a burst inflates. For a count that is mostly level, it is one step of the count.
+// cycle nor a burst inflates.
 func (w *watch) noise(view []float64, rows int) float64 {
 	const perSigma = 0.954 // the median size of the difference of two standard normal values
 	w.scratch = w.scratch[:0]
-	smallest := math.Inf(1)
 	for r := rows; r < len(view); r++ {
-		change := math.Abs(view[r] - view[r-rows])
-		if w.scratch = append(w.scratch, change); change > 0 {
-			smallest = min(smallest, change)
+		w.scratch = append(w.scratch, math.Abs(view[r]-view[r-rows]))
+	}
+	if median := frame.Median(w.scratch); median > 0 {
+		return median / perSigma
+	}
+	return 0
+}
+
+// resolution returns the smallest change, or 0. It stands for the noise of a count that is mostly
+// level, so that two errors are no news where one has been seen.
+func resolution(view []float64) (smallest float64) {
+	for r := 1; r < len(view); r++ {
+		if change := math.Abs(view[r] - view[r-1]); change > 0 && (smallest == 0 || change < smallest) {
+			smallest = change
 		}
 	}
-	if math.IsInf(smallest, 1) {
-		return 0
-	}
-	return max(frame.Median(w.scratch), smallest) / perSigma
+	return smallest
 }

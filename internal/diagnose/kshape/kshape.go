@@ -5,7 +5,6 @@ package kshape
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -46,11 +45,11 @@ func (s *Set) Cluster(k int, seed uint64) []Member {
 	var best []Member
 	lowest := math.Inf(1)
 	for range starts {
-		groups := random.Perm(len(s.shapes))
-		for i := range groups {
-			groups[i] %= k
+		members := make([]Member, len(s.shapes))
+		for i, place := range random.Perm(len(members)) {
+			members[i].Group = place % k
 		}
-		members, spread := s.refine(groups), 0.0
+		members, spread := s.refine(members, k), 0.0
 		for _, m := range members {
 			spread += m.Distance * m.Distance
 		}
@@ -61,17 +60,10 @@ func (s *Set) Cluster(k int, seed uint64) []Member {
 	return best
 }
 
-// refine runs k-Shape from a first group for each series, or -1 for none: it finds each group's
-// centroid and moves each series to the nearest, until none moves.
-func (s *Set) refine(groups []int) []Member {
-	members := make([]Member, len(groups))
-	for i, g := range groups {
-		members[i].Group = g
-	}
-	centroids := make([]shape, slices.Max(groups)+1)
-	for g := range centroids {
-		s.alignToFirst(members, g)
-	}
+// refine runs k-Shape on k groups: it finds each group's centroid and moves each series to the
+// nearest, until none moves.
+func (s *Set) refine(members []Member, k int) []Member {
+	centroids := make([]shape, k)
 	for round, moved := 0, true; moved && round < maxRounds; round++ {
 		for g := range centroids {
 			centroids[g] = s.centroid(members, g)
@@ -84,16 +76,6 @@ func (s *Set) refine(groups []int) []Member {
 		}
 	}
 	return renumber(members)
-}
-
-// alignToFirst gives a group that has no centroid yet its first member to line up with.
-func (s *Set) alignToFirst(members []Member, group int) {
-	first := slices.IndexFunc(members, func(m Member) bool { return m.Group == group })
-	for i, m := range members {
-		if m.Group == group {
-			_, members[i].Delay = s.align(s.shapes[first], s.shapes[i])
-		}
-	}
 }
 
 func (s *Set) nearest(x shape, centroids []shape) Member {

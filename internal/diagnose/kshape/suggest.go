@@ -43,10 +43,12 @@ func (s *Set) Suggest() []int {
 
 // Settle refines the groups of a start, and gives each series that is unlike all of them its own.
 func (s *Set) Settle(start []int) []Member {
-	members := slices.Repeat([]Member{{Distance: math.Inf(1)}}, len(start))
-	if slices.Max(start) >= 0 {
-		members = s.refine(start)
+	members := make([]Member, len(start))
+	for i, group := range start {
+		members[i].Group = group
+		_, members[i].Delay = s.align(s.shapes[slices.Index(start, group)], s.shapes[i])
 	}
+	members = s.refine(members, slices.Max(start)+1)
 	for i, m := range members {
 		if m.Distance > unlike {
 			members[i] = Member{Group: len(members) + i}
