@@ -39,9 +39,12 @@ func Rank(q *Question) []Suspect {
 		}
 	}
 	var suspects []Suspect
-	if symptom, ok := q.symptom(departures); ok {
+	switch symptom, ok := q.symptom(departures); {
+	case ok && q.Calls:
 		suspects = q.byBlame(departures, symptom)
-	} else {
+	case ok:
+		suspects = q.byDeparture(bearingOn(symptom, departures))
+	default:
 		suspects = q.byDeparture(departures)
 	}
 	suspects = slices.DeleteFunc(suspects, func(s Suspect) bool { return s.Score == 0 })
@@ -56,22 +59,41 @@ func Rank(q *Question) []Suspect {
 	return suspects
 }
 
-// symptom returns the departure to trace down the call graph: the one given, or else the worst of
-// the service that depends on most others. Only harm that passes along calls can be traced.
-func (q *Question) symptom(departures []Departure) (worst Departure, ok bool) {
-	if !q.Calls {
-		return worst, false
-	}
-	t, widest := newTrace(q, nil, worst), 1
-	for _, d := range departures {
-		if !harms(d) || q.Symptom != "" && d.Name() != q.Symptom && d.Service != q.Symptom || q.Symptom == "" && credence(d.Sigmas) < 0.5 {
-			continue
+// symptom returns the harm to explain: the one given, or else the worst in the service that calls
+// most others. A mean is preferred to a percentile.
+func (q *Question) symptom(departures []Departure) (Departure, bool) {
+	t := newTrace(q, nil, Departure{})
+	candidates := slices.DeleteFunc(slices.Clone(departures), func(d Departure) bool {
+		if q.Symptom == "" {
+			return !harms(d) || !q.Calls || t.callees[d.Service] == nil || credence(d.Sigmas) < 0.5
 		}
-		if reach := len(t.reach(d.Service)); reach > widest || reach == widest && ok && d.Sigmas > worst.Sigmas {
-			worst, widest, ok = d, reach, true
-		}
+		return !harms(d) || d.Name() != q.Symptom && d.Service != q.Symptom
+	})
+	if len(candidates) == 0 {
+		return Departure{}, false
 	}
-	return worst, ok
+	weight := func(d Departure) float64 {
+		if d.Adds() {
+			return d.Sigmas
+		}
+		return credence(d.Sigmas)
+	}
+	return slices.MaxFunc(candidates, func(a, b Departure) int {
+		return cmp.Or(len(t.reach(a.Service))-len(t.reach(b.Service)), cmp.Compare(weight(a), weight(b)))
+	}), true
+}
+
+// bearingOn leaves out what cannot have caused a symptom: traffic, other kinds of harm, and changes
+// for the better. A service with nothing else keeps them.
+func bearingOn(symptom Departure, departures []Departure) []Departure {
+	bears := func(d Departure) bool { return d.Kind() == frame.Local || d.Silent || d.Metric == symptom.Metric }
+	measured := worstByService(departures, bears)
+	return slices.DeleteFunc(slices.Clone(departures), func(d Departure) bool {
+		if _, ok := measured[d.Service]; !ok {
+			return false
+		}
+		return !bears(d) || d.Metric == symptom.Metric && !harms(d) && !d.Silent
+	})
 }
 
 // harms reports whether a departure is of a kind that a caller feels, and for the worse.

@@ -31,6 +31,8 @@ var kindWords = []struct {
 
 var localWords = wordsLike(`cpu|mem|memory|disk|diskio|net|network|bytes|queue|connections|sockets?`)
 
+var extremeWords = wordsLike(`p?(50|75|90|95|99|999)|median|max|maximum|min|minimum`)
+
 func wordsLike(words string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(^|[^a-z])(` + words + `)($|[^a-z])`)
 }
@@ -44,6 +46,9 @@ func (s Series) Kind() Kind {
 	}
 	return Local
 }
+
+// Adds reports whether the metric adds up along calls, as a mean does and a percentile does not.
+func (s Series) Adds() bool { return !extremeWords.MatchString(s.Metric) }
 
 // startsMetric reports whether a name begins with a word for something measured.
 func startsMetric(name string) bool {

@@ -51,7 +51,7 @@ func (s *Set) Cluster(k int, seed uint64) []Member {
 		}
 		members, spread := s.refine(members, k), 0.0
 		for _, m := range members {
-			spread += m.Distance * m.Distance
+			spread += m.Distance // half the squared Euclidean distance
 		}
 		if spread < lowest {
 			best, lowest = members, spread
