@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,7 +65,10 @@ func controlCommand(c *console, verb state.Verb, cmd *cobra.Command) *cobra.Comm
 		if request.Store, err = at.openStore(cmd.Context()); err != nil {
 			return err
 		}
-		request.Names, request.Wall = names, time.Now()
+		if request.Now, err = at.now(cmd.Context()); err != nil {
+			return err
+		}
+		request.Names = names
 		request.Cloud = func(subscription string) (resource.Cloud, error) {
 			return (&target{subscription: subscription}).openCloud()
 		}

@@ -25,7 +25,7 @@ type Request struct {
 	// For is how long a pause lasts. Zero means until a resume.
 	For  time.Duration
 	Note string
-	Wall time.Time
+	Now  time.Time
 	// Cloud reaches a subscription, for a restore.
 	Cloud func(subscription string) (resource.Cloud, error)
 }
@@ -78,7 +78,7 @@ func Do(ctx context.Context, request Request) (Result, error) {
 		return Result{}, err
 	}
 
-	now := heartbeat.Now(request.Wall)
+	now := series.MinuteOf(request.Now)
 	result := Result{Verb: request.Verb, All: all}
 	if request.For > 0 {
 		result.Until = now + series.Minutes(request.For)

@@ -15,7 +15,7 @@ import (
 
 func (d *deployment) order(verb state.Verb, lasts time.Duration, names ...string) control.Result {
 	return must(control.Do(d.Context(), control.Request{
-		Store: d.config.Store, Verb: verb, Names: names, For: lasts, Wall: time.Now(),
+		Store: d.config.Store, Verb: verb, Names: names, For: lasts, Now: d.Now(),
 		Cloud: func(string) (resource.Cloud, error) { return d.config.Cloud, nil },
 	}))
 }

@@ -100,7 +100,7 @@ func (s *Scaler) Tick(ctx context.Context, now time.Time) (Summary, error) {
 		t.run(ctx)
 	}
 	t.fail(s.announce(ctx))
-	heartbeat := state.Heartbeat{Time: t.now, Written: time.Now().UTC(), Resources: t.summary.Resources, Tallies: t.tallies}
+	heartbeat := state.Heartbeat{Time: t.now, Resources: t.summary.Resources, Tallies: t.tallies}
 	for _, problem := range t.problems {
 		heartbeat.Problems = append(heartbeat.Problems, problem.Error())
 	}

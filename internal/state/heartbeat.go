@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
@@ -19,21 +18,11 @@ const (
 
 // Heartbeat tells of the latest tick.
 type Heartbeat struct {
-	Time series.Minute `json:"time"`
-	// Written is by the wall clock, which a sandbox's ticks are not.
-	Written   time.Time `json:"written"`
-	Resources int       `json:"resources"`
-	Problems  []string  `json:"problems,omitempty"`
+	Time      series.Minute `json:"time"`
+	Resources int           `json:"resources"`
+	Problems  []string      `json:"problems,omitempty"`
 	// Tallies let a tick that opens only some shards keep the limits of the whole fleet.
 	Tallies map[int]Tally `json:"tallies,omitempty"`
-}
-
-// Now returns the deployment's time at an instant of the wall clock.
-func (h Heartbeat) Now(wall time.Time) series.Minute {
-	if h.Written.IsZero() {
-		return series.MinuteOf(wall)
-	}
-	return h.Time + series.Minute(max(wall.Sub(h.Written), 0)/time.Minute)
 }
 
 // Tally is a shard's part in the fleet's limits.
