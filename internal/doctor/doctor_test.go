@@ -2,6 +2,8 @@ package doctor_test
 
 import (
 	"fmt"
+	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"tiercast/internal/doctor"
 	"tiercast/internal/registry"
 	"tiercast/internal/sandbox"
+	"tiercast/internal/scaler"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
 	"tiercast/internal/state"
@@ -159,6 +162,35 @@ func TestAFaultOfManyResourcesIsOneFinding(t *testing.T) {
 	d.now = series.MinuteOf(d.az.Advance(30))
 	d.beat(state.Heartbeat{Time: d.now})
 	if faults := d.faults(); len(faults) != 1 || !strings.Contains(faults[0], "and 3 more: Azure has no recent load") {
+		t.Errorf("found %q", faults)
+	}
+}
+
+func TestAPrincipalsRolesAreCheckedInPlaceOfTheCallers(t *testing.T) {
+	d := deploy(t)
+	const scope = "/subscriptions/" + sandbox.Subscription
+	for path, body := range map[string]string{
+		"roleassignments":        `{"value":[{"properties":{"scope":"` + scope + `","roleDefinitionId":"scaler"}}]}`,
+		"roledefinitions/scaler": `{"properties":{"permissions":[{"actions":["*/read","Microsoft.Web/*","Microsoft.Compute/*"]}]}}`,
+	} {
+		d.az.Handle("GET "+scope+"/providers/microsoft.authorization/"+path, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))
+	}
+	d.Personal, d.Principal = true, "00000000-0000-4000-8000-000000000001"
+	want := "roles failure: sql-dtu, sql-vcore: the function app lacks Microsoft.Sql/servers/databases/write"
+	if faults := d.faults(); !slices.Equal(faults, []string{want}) {
+		t.Errorf("found %q", faults)
+	}
+}
+
+func TestAPauseIsPointedOut(t *testing.T) {
+	d := deploy(t)
+	tick := scaler.New(scaler.Config{
+		Settings: must(settings.Parse(nil)), Cloud: d.Cloud, Workspace: d.Workspace, Store: d.Store,
+		Models: registry.New(d.Store, must(models.Base()), slog.New(slog.DiscardHandler)),
+	})
+	must(tick.Tick(t.Context(), d.az.Now()))
+	must(0, state.Issue(t.Context(), d.Store, state.Command{Verb: state.Pause, At: d.now}))
+	if faults := d.faults(); !slices.Equal(faults, []string{"control warning: app-service: paused by an operator"}) {
 		t.Errorf("found %q", faults)
 	}
 }
