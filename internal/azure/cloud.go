@@ -32,10 +32,12 @@ type adapter interface {
 // snapshot is one resource as just read.
 type snapshot struct {
 	resource.Resource
+	// spelling is its ID in Azure's own letter case, which a write in another could change.
+	spelling string
 	// failed is set if its last operation failed, when its size may be only the one asked for.
 	failed bool
 	// write asks for another size, and for all else to stay as it was read.
-	write func(ctx context.Context, to catalog.Size) error
+	write func(ctx context.Context, at *arm.ResourceID, to catalog.Size) error
 }
 
 // Cloud is one subscription. It implements resource.Cloud.

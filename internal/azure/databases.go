@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/sql/armsql"
 
 	"tiercast/internal/catalog"
@@ -87,13 +88,14 @@ func (d *databases) read(ctx context.Context, id resource.ID) (snapshot, error) 
 	db, err := d.client.Get(ctx, id.Group(), serverOf(id), id.Name(), nil)
 	return snapshot{
 		Resource: describeDatabase(&db.Database),
-		write: func(ctx context.Context, to catalog.Size) error {
+		spelling: value(db.ID),
+		write: func(ctx context.Context, at *arm.ResourceID, to catalog.Size) error {
 			update := armsql.DatabaseUpdate{
 				SKU: databaseSKU(to.SKU),
 				// Stated, so that it cannot fall back to the new size's default.
 				Properties: &armsql.DatabaseUpdateProperties{MaxSizeBytes: value(db.Properties).MaxSizeBytes},
 			}
-			_, err := d.client.BeginUpdate(ctx, id.Group(), serverOf(id), cmp.Or(value(db.Name), id.Name()), update, nil)
+			_, err := d.client.BeginUpdate(ctx, at.ResourceGroupName, at.Parent.Name, at.Name, update, nil)
 			return err
 		},
 	}, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
 	"tiercast/internal/catalog"
@@ -81,12 +82,13 @@ func (m *machines) read(ctx context.Context, id resource.ID) (snapshot, error) {
 	properties := value(vm.Properties)
 	return snapshot{
 		Resource: describeMachine(&vm.VirtualMachine, properties.InstanceView),
+		spelling: value(vm.ID),
 		failed:   endedBadly(value(properties.ProvisioningState)),
-		write: func(ctx context.Context, to catalog.Size) error {
+		write: func(ctx context.Context, at *arm.ResourceID, to catalog.Size) error {
 			update := armcompute.VirtualMachineUpdate{Properties: &armcompute.VirtualMachineProperties{
 				HardwareProfile: &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(to.SKU))},
 			}}
-			_, err := m.client.BeginUpdate(ctx, id.Group(), id.Name(), update, &armcompute.VirtualMachinesClientBeginUpdateOptions{IfMatch: vm.Etag})
+			_, err := m.client.BeginUpdate(ctx, at.ResourceGroupName, at.Name, update, &armcompute.VirtualMachinesClientBeginUpdateOptions{IfMatch: vm.Etag})
 			return err
 		},
 	}, err

@@ -96,18 +96,14 @@ func (p *plans) read(ctx context.Context, id resource.ID) (snapshot, error) {
 	if err := decode(reply, &document); err != nil {
 		return snapshot{}, err
 	}
-	// The names go back in their own letter case, which a write in another could change.
-	spelt, err := arm.ParseResourceID(value(plan.ID))
-	if err != nil {
-		return snapshot{}, err
-	}
 	return snapshot{
 		Resource: describePlan(&plan.Plan),
+		spelling: value(plan.ID),
 		failed:   endedBadly(string(value(value(plan.Properties).ProvisioningState))),
-		write: func(ctx context.Context, to catalog.Size) error {
+		write: func(ctx context.Context, at *arm.ResourceID, to catalog.Size) error {
 			body, err := document.resized(to)
 			if err == nil {
-				_, err = p.client.BeginCreateOrUpdate(sending(ctx, body), spelt.ResourceGroupName, spelt.Name, armappservice.Plan{}, nil)
+				_, err = p.client.BeginCreateOrUpdate(sending(ctx, body), at.ResourceGroupName, at.Name, armappservice.Plan{}, nil)
 			}
 			return err
 		},

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
 	"tiercast/internal/catalog"
@@ -20,12 +21,16 @@ func (c *Cloud) Resize(ctx context.Context, r resource.Resource, to catalog.Size
 	if err != nil {
 		return "", unread(activity, err)
 	}
+	at, err := arm.ParseResourceID(now.spelling)
+	if err != nil {
+		return "", unread(activity, err)
+	}
 	if cause, why := now.objection(r.Size, to); cause != "" {
 		return "", &resource.Refusal{Cause: cause, Message: activity + ": " + why}
 	}
 
 	var reply *http.Response
-	err = now.write(policy.WithCaptureResponse(policy.WithRetryOptions(ctx, once()), &reply), to)
+	err = now.write(policy.WithCaptureResponse(policy.WithRetryOptions(ctx, once()), &reply), at, to)
 	switch f := faultOf(err); {
 	case reply != nil && (reply.StatusCode == http.StatusOK || reply.StatusCode == http.StatusAccepted):
 		// Azure took the write, even if the SDK could make no poller of its reply.

@@ -86,7 +86,12 @@ func TestAResizeChangesNothingButTheSize(t *testing.T) {
 		for _, byLocation := range []bool{false, true} {
 			t.Run(fmt.Sprint(m, " by location ", byLocation), func(t *testing.T) {
 				az, before := m.stage(t, sandbox.Config{Unverified: sandbox.Unverified{PollByLocation: byLocation}})
-				operation := must(cloudOver(az).Resize(t.Context(), before, size(m.to)))
+				operation := must(cloudOver(transport(func(r *http.Request) (*http.Response, error) {
+					if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/Shop") {
+						t.Errorf("wrote to %s, in another letter case than its own", r.URL.Path)
+					}
+					return az.RoundTrip(r)
+				})).Resize(t.Context(), before, size(m.to)))
 				if during := listed(t, cloudOver(az), before.ID); !during.Busy || during.Unscalable != "" {
 					t.Errorf("while it is resized it is listed as %+v", during)
 				}

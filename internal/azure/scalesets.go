@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
 	"tiercast/internal/catalog"
@@ -54,11 +55,12 @@ func (s *scaleSets) read(ctx context.Context, id resource.ID) (snapshot, error) 
 	set, err := s.client.Get(ctx, id.Group(), id.Name(), nil)
 	return snapshot{
 		Resource: describeScaleSet(&set.VirtualMachineScaleSet),
+		spelling: value(set.ID),
 		failed:   endedBadly(value(value(set.Properties).ProvisioningState)),
-		write: func(ctx context.Context, to catalog.Size) error {
+		write: func(ctx context.Context, at *arm.ResourceID, to catalog.Size) error {
 			sku := value(set.SKU)
 			sku.Capacity = new(int64(to.Instances))
-			_, err := s.client.BeginUpdate(ctx, id.Group(), id.Name(), armcompute.VirtualMachineScaleSetUpdate{SKU: &sku},
+			_, err := s.client.BeginUpdate(ctx, at.ResourceGroupName, at.Name, armcompute.VirtualMachineScaleSetUpdate{SKU: &sku},
 				&armcompute.VirtualMachineScaleSetsClientBeginUpdateOptions{IfMatch: set.Etag})
 			return err
 		},

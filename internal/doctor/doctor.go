@@ -66,8 +66,10 @@ type Subject struct {
 
 type examination struct {
 	Subject
-	now    series.Minute
-	report Report
+	now series.Minute
+	// defaults is set when no settings were given or could be read.
+	defaults bool
+	report   Report
 }
 
 // Examine runs every check that the subject allows.
@@ -75,7 +77,7 @@ func Examine(ctx context.Context, subject Subject, now series.Minute) Report {
 	e := &examination{Subject: subject, now: now}
 	e.deployment(ctx)
 	if e.Settings == nil {
-		e.Settings = settings.Default()
+		e.Settings, e.defaults = settings.Default(), true
 	}
 	if e.Cloud == nil {
 		e.add("azure", Skipped, "identity, roles, metrics and autoscale were not checked", "give --subscription")

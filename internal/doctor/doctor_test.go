@@ -124,7 +124,7 @@ func TestEachFaultGivesItsOneFinding(t *testing.T) {
 		"models warning: generalist: training":      func(d *deployment) { d.publish(d.now - 3*series.Day) },
 		"models failure: generalist: its model":     func(d *deployment) { must(0, d.Store.Delete(d.Context(), d.publish(d.now))) },
 		"settings failure: ":                        func(d *deployment) { d.configure("defaults: {mode: all}") },
-		"settings failure: they select nothing":     func(d *deployment) { d.Settings = must(settings.Parse([]byte("select: [{tag: none}]"))) },
+		"settings failure: the settings select no":  func(d *deployment) { d.Settings = must(settings.Parse([]byte("select: [{tag: none}]"))) },
 		"settings warning: entry 2 of resources":    entry("{name: vm}, {name: mv}"),
 		"settings warning: vm: mode count":          entry("{name: vm, mode: count}"),
 		"settings warning: scale-set: mode tier":    entry("{name: scale-set, mode: tier}"),

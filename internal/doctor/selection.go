@@ -15,16 +15,20 @@ import (
 func (e *examination) selection(ctx context.Context) []resource.Resource {
 	all, err := e.Cloud.List(ctx, e.Settings.Kinds)
 	if !e.failed("identity", err, "check --subscription, and that "+e.Identity+" is signed in and may read it") {
-		e.add("identity", OK, fmt.Sprintf("%s sees %s of the kinds %v", e.Identity, report.Count(len(all), "resource"), e.Settings.Kinds), "")
+		e.add("identity", OK, fmt.Sprintf("%s sees %s of the kinds in the settings", e.Identity, report.Count(len(all), "resource")), "")
 	}
 	selected := slices.DeleteFunc(all, func(r resource.Resource) bool { return !e.Settings.Selects(r) })
 	scalable := slices.DeleteFunc(slices.Clone(selected), func(r resource.Resource) bool { return r.Unscalable != "" })
 	if err != nil {
 		return scalable // what is missing from a broken listing says nothing of the settings
 	}
+	which := "the settings"
+	if e.defaults {
+		which = "the default settings"
+	}
 	e.check("settings", func() string {
 		if len(scalable) == 0 {
-			e.add("settings", Failure, "they select nothing that can be scaled", "check kinds, select and exclude, and that the roles cover the resources")
+			e.add("settings", Failure, which+" select nothing that can be scaled", "check kinds, select and exclude, and that the roles cover the resources")
 		}
 		for i, entry := range e.Settings.Resources {
 			if !slices.ContainsFunc(selected, entry.Matches) {
@@ -34,8 +38,8 @@ func (e *examination) selection(ctx context.Context) []resource.Resource {
 		for _, r := range selected {
 			e.rules(r)
 		}
-		return fmt.Sprintf("they select %s: %d opted in, and %d that cannot be scaled",
-			report.Count(len(selected), "resource"), len(e.optedIn(scalable)), len(selected)-len(scalable))
+		return fmt.Sprintf("%s select %s: %d opted in, and %d that cannot be scaled",
+			which, report.Count(len(selected), "resource"), len(e.optedIn(scalable)), len(selected)-len(scalable))
 	})
 	return scalable
 }
