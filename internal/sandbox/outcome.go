@@ -81,3 +81,19 @@ func (az *Azure) ResponseTimes(plan resource.ID, app string, from, to series.Min
 	}
 	return times
 }
+
+// History returns the load that a resource's metrics showed over [from, to), without a query.
+func (az *Azure) History(id resource.ID, from, to series.Minute) *series.History {
+	az.mu.RLock()
+	defer az.mu.RUnlock()
+	r, h := az.find(id), &series.History{}
+	for m := from; m < to; m++ {
+		s, ok := az.stateAt(r, m)
+		for d := range series.Dimensions {
+			if ok && s.serves.Capacity[d] > 0 {
+				h.Record(d, m, min(s.Load[d], s.serves.Capacity[d]), s.serves.Capacity[d])
+			}
+		}
+	}
+	return h
+}

@@ -1,0 +1,93 @@
+// Command faults runs the fault simulation at length, and prints what it injected and what broke.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"text/tabwriter"
+
+	"tiercast/internal/simulation"
+)
+
+func main() {
+	testing.Init()
+	flag.String("data", "", "unused: the load is synthetic")
+	faults := flag.Uint64("faults", 10_000, "how many faults to inject")
+	first := flag.Uint64("seed", 1, "the seed of the first run")
+	flag.Parse()
+	// A synctest bubble, in which a minute takes no time, exists only within a test.
+	everything := func(_, _ string) (bool, error) { return true, nil }
+	testing.Main(everything, []testing.InternalTest{{Name: "Faults", F: func(t *testing.T) {
+		runs := (*faults + simulation.FaultsPerRun - 1) / simulation.FaultsPerRun
+		show(simulate(t, *first, runs))
+	}}}, nil, nil)
+}
+
+// simulate adds up the reports of several seeds, which run side by side.
+func simulate(t *testing.T, first, runs uint64) simulation.Report {
+	total := simulation.Report{Faults: map[string]int{}}
+	var adding sync.Mutex
+	t.Run("seed", func(t *testing.T) {
+		for seed := first; seed < first+runs; seed++ {
+			t.Run(fmt.Sprint(seed), func(t *testing.T) {
+				t.Parallel()
+				report := run(t, seed)
+				adding.Lock()
+				defer adding.Unlock()
+				add(&total, report)
+			})
+		}
+	})
+	return total
+}
+
+func run(t *testing.T, seed uint64) (report simulation.Report) {
+	synctest.Test(t, func(t *testing.T) {
+		var err error
+		if report, err = simulation.Run(t.Context(), seed); err != nil {
+			t.Error(err)
+		}
+		for _, v := range report.Violations {
+			t.Error(v)
+		}
+	})
+	return report
+}
+
+func add(total *simulation.Report, report simulation.Report) {
+	for name, count := range report.Faults {
+		total.Faults[name] += count
+	}
+	total.Ticks += report.Ticks
+	total.Crashes += report.Crashes
+	total.Writes += report.Writes
+	total.Resizes += report.Resizes
+	total.Violations = append(total.Violations, report.Violations...)
+}
+
+func show(total simulation.Report) {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer w.Flush()
+	faults := 0
+	fmt.Fprintln(w, "FAULT\tINJECTED")
+	for _, name := range slices.Sorted(maps.Keys(total.Faults)) {
+		fmt.Fprintf(w, "%s\t%d\n", name, total.Faults[name])
+		faults += total.Faults[name]
+	}
+	fmt.Fprintf(w, "\n%d faults over %d ticks, with %d crashes and %d writes, of which Azure accepted %d\n\n",
+		faults, total.Ticks, total.Crashes, total.Writes, total.Resizes)
+	violations := map[simulation.Invariant]int{}
+	for _, v := range total.Violations {
+		violations[v.Invariant]++
+	}
+	fmt.Fprintln(w, "INVARIANT\tVIOLATIONS")
+	for _, invariant := range simulation.Invariants() {
+		fmt.Fprintf(w, "%s\t%d\n", invariant, violations[invariant])
+	}
+}
