@@ -16,6 +16,7 @@ import (
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/store"
+	"tiercast/internal/upstream"
 )
 
 const (
@@ -47,6 +48,8 @@ type Entry struct {
 	Due series.Minute `json:"due,omitzero"`
 	// Held is the time before which nothing is published, after a rollback.
 	Held series.Minute `json:"held,omitzero"`
+	// Lead, if set, is an upstream resource whose load improves the forecasts.
+	Lead *upstream.Lead `json:"lead,omitempty"`
 }
 
 // Version is one published model.

@@ -12,6 +12,7 @@ import (
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/store"
+	"tiercast/internal/upstream"
 )
 
 // kept is how many versions of a model stay in storage, the live one included.
@@ -28,6 +29,7 @@ type Result struct {
 	Loss, LossBefore float64
 	// Retire withdraws every version, since the generalist or the base model now does better.
 	Retire bool
+	Lead   *upstream.Lead
 }
 
 // Settled reports whether a job for a time has nothing left to do: it or a later one has finished,
@@ -52,7 +54,7 @@ func Record(ctx context.Context, s store.Store, result Result) (first bool, err 
 				entry.Versions[i].Withdrawn = entry.Versions[i].Withdrawn || result.Retire
 			}
 			versions := slices.Concat(published, entry.Versions)
-			m.Models[result.ID] = Entry{Versions: versions[:min(len(versions), kept)], Trained: result.At, Outcome: result.Outcome, Due: result.Due}
+			m.Models[result.ID] = Entry{Versions: versions[:min(len(versions), kept)], Trained: result.At, Outcome: result.Outcome, Due: result.Due, Lead: result.Lead}
 		}
 		return first, nil
 	})

@@ -11,6 +11,7 @@ import (
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/store"
+	"tiercast/internal/upstream"
 )
 
 // readsPerTick bounds the models that are fetched between two calls of Refresh. A cold instance
@@ -76,6 +77,13 @@ func (r *Registry) Forecast(ctx context.Context, id resource.ID, h *series.Histo
 		r.log.WarnContext(ctx, "a model failed, so the next best forecasts", "resource", id, "error", err)
 	}
 	return r.base.Forecast(h)
+}
+
+// Lead returns the upstream resource that improves a resource's forecasts, or nil.
+func (r *Registry) Lead(id resource.ID) *upstream.Lead {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.manifest.Models[id].Lead
 }
 
 // choose returns the newest sound version of one model that is in memory or can be fetched in this

@@ -32,6 +32,7 @@ func Rollback(ctx context.Context, s store.Store, typed string, now series.Minut
 		entry := m.Models[id]
 		live := &entry.Versions[slices.IndexFunc(entry.Versions, func(v Version) bool { return !v.Withdrawn })]
 		live.Withdrawn, entry.Held, entry.Outcome = true, now+hold, "rolled back from "+live.Name
+		entry.Lead = nil // it corrected the errors of the withdrawn version
 		m.Models[id] = entry
 		done = Reversal{Model: id, Withdrawn: live.Name, Live: "the base model", Held: entry.Held}
 		if next, ok := m.Live(id); ok {

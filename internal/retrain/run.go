@@ -54,6 +54,9 @@ func run(ctx context.Context, s store.Store, base *forecast.Model, job Job) (Out
 		return Outcome{}, err
 	}
 	result, err := compete(ctx, s, base, manifest, job, histories)
+	if err == nil && job.Model != registry.Generalist {
+		err = addLead(ctx, s, base, manifest, job, histories[0], &result)
+	}
 	if errors.Is(err, training.ErrTooShort) {
 		result, err = registry.Result{Outcome: "kept the live model: training needs three days of history, up to the present"}, nil
 	}

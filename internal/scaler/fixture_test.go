@@ -1,6 +1,7 @@
 package scaler_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -60,7 +61,7 @@ type deployment struct {
 
 func deploy(t *testing.T, yaml string, config sandbox.Config) *deployment {
 	t.Parallel()
-	config.History = 2 * series.Day
+	config.History = cmp.Or(config.History, 2*series.Day)
 	d := &deployment{T: t, Azure: sandbox.New(config)}
 	connection := must(azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: d.Azure}))
 	d.config = scaler.Config{
