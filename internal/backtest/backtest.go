@@ -28,6 +28,8 @@ type Case struct {
 	Rules    settings.Rules
 	Catalog  *catalog.Catalog
 	History  *series.History
+	// Past, if set, is the sizes that it really had, for one that did not stay on its current size.
+	Past *replay.Schedule
 	// AnyTime lets a database or VM that has no restart window be resized at any time.
 	AnyTime bool
 	// Warnings are passed on to the result.
@@ -89,6 +91,9 @@ func Run(ctx context.Context, c Case, options Options) (*Result, error) {
 		result.Current = new(block.stay(fmt.Sprintf("current size (%s)", current.Size), current))
 	} else {
 		block.Subject.Resource.Size = fixed.Size // the safe size when metrics stop
+	}
+	if c.Past != nil {
+		result.Current = new(block.score("as it ran", c.Past.Between(block.From, block.To)))
 	}
 
 	tested, err := block.prepare(ctx, options)

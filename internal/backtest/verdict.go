@@ -50,6 +50,8 @@ func (r *Result) advise(advice Advice, advised Outcome) string {
 		cost += ", which misses it (" + r.shortfall(baseline) + ")"
 	}
 	switch {
+	case advice == LeaveIt && len(advised.Schedule.Resizes) > 0:
+		return fmt.Sprintf("Leave it: the way it scales now %s, and nothing else does clearly better.", level)
 	case advice == LeaveIt:
 		return fmt.Sprintf("Leave it on %s: that %s, and neither another size nor scaling does clearly better.", size, level)
 	case advice == ResizeOnce && r.Current == nil:

@@ -46,3 +46,16 @@ func (s *Schedule) Minutes() iter.Seq2[series.Minute, Slot] {
 		}
 	}
 }
+
+// Between returns the part of the schedule in [from, to).
+func (s *Schedule) Between(from, to series.Minute) *Schedule {
+	part := &Schedule{From: from, To: to, Start: s.Start}
+	for _, resize := range s.Resizes {
+		if resize.Ready <= from {
+			part.Start = resize.To
+		} else if resize.Ordered < to {
+			part.Resizes = append(part.Resizes, resize)
+		}
+	}
+	return part
+}

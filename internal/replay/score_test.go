@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"math"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -47,5 +48,15 @@ func TestAScoreCanBeCheckedByHand(t *testing.T) {
 	}
 	if bill := schedule.Score(demand, catalog.Hourly).Bill; bill != 12+12+6 {
 		t.Errorf("billed by the hour it costs %v, want 30", bill)
+	}
+}
+
+func TestTheBillsOfAScheduleInTwoPartsAddUp(t *testing.T) {
+	whole, none := upAndDown(), &series.History{}
+	bill := func(s *Schedule) float64 { return s.Score(none, catalog.Prorated).Bill }
+	for cut := whole.From + 1; cut < whole.To; cut++ {
+		if sum := bill(whole.Between(whole.From, cut)) + bill(whole.Between(cut, whole.To)); math.Abs(sum-bill(whole)) > 1e-9 {
+			t.Fatalf("cut at %s it costs %v, and whole %v", cut, sum, bill(whole))
+		}
 	}
 }
