@@ -1,0 +1,58 @@
+package fuzzy
+
+import (
+	"slices"
+	"strings"
+
+	"tiercast/internal/tabular"
+)
+
+// Parse returns the standard rules, with those in a table of class, error, status and action in
+// their place. The table may be empty, or hold any of the 18.
+func Parse(table string) (Rules, error) {
+	rules := Standard()
+	if strings.TrimSpace(table) == "" {
+		return rules, nil
+	}
+	t, err := tabular.Read("fuzzy_rules", strings.NewReader(table), tabular.Format{})
+	if err != nil {
+		return Rules{}, err
+	}
+	var picks [4][]int
+	for i, column := range []struct{ name, words string }{
+		{"class", "gold, silver, bronze"},
+		{"status", "under, over"},
+		{"error", "low, medium, high"},
+		{"action", "SDH, SDM, SDL, NONE, SUL, SUM, SUH"},
+	} {
+		if picks[i], err = choices(t, column.name, column.words); err != nil {
+			return Rules{}, err
+		}
+	}
+	steps := []float64{-large, -middling, -small, 0, small, middling, large}
+	lines := map[*float64]int{}
+	for row := range t.Len() {
+		rule := &rules[picks[0][row]][picks[1][row]][picks[2][row]]
+		if line, repeated := lines[rule]; repeated {
+			return Rules{}, t.Errorf(row, "action", "is for the same case as line %d: keep one of them", line)
+		}
+		*rule, lines[rule] = steps[picks[3][row]], t.Line(row)
+	}
+	return rules, nil
+}
+
+// choices returns the place among some words of each cell of a column.
+func choices(t *tabular.Table, column, words string) ([]int, error) {
+	if _, err := t.Texts(column); err != nil {
+		return nil, err
+	}
+	places := make([]int, t.Len())
+	for row := range places {
+		cell := strings.TrimSpace(t.Row(row)[t.Index(column)])
+		places[row] = slices.IndexFunc(strings.Split(words, ", "), func(word string) bool { return strings.EqualFold(word, cell) })
+		if places[row] < 0 {
+			return nil, t.Errorf(row, column, "is not one of %s", words)
+		}
+	}
+	return places, nil
+}
