@@ -24,11 +24,13 @@ const (
 	bitsOfOne   = 0x3f800000
 	bucketShift = 18      // 32 buckets to a doubling: each is 1.6 to 3.1% wide
 	buckets     = 32 * 32 // 32 doublings
-	missingKey = buckets << bucketShift
+	missingKey  = buckets << bucketShift
 )
 
 // keyOf returns a load's key, which is missingKey or more for NaN.
-func keyOf(load, perFloor float32) uint32 { return math.Float32bits(float32(load*perFloor)+1) - bitsOfOne }
+func keyOf(load, perFloor float32) uint32 {
+	return math.Float32bits(float32(load*perFloor)+1) - bitsOfOne
+}
 
 // change returns the mean absolute difference in LogLoad between the loads in [from, to) and those
 // a lag before, or NaN if there is no such pair.

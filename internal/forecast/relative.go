@@ -25,6 +25,8 @@ const (
 	levelRows = 5
 	// bound limits every input, in spreads, to what training has seen.
 	bound = 6
+	// signalGain magnifies the signals, whose weights start at zero and have only a fine-tuning to grow in.
+	signalGain = 8
 )
 
 // How many inputs each part of an example has.
@@ -34,12 +36,12 @@ const (
 	perDaily  = 11
 	perHourly = 4
 	perWeek   = 5
-	changes = 8
+	changes   = 8
 	facts     = 11
 )
 
 // spans are the lengths of recent time that are each described on their own.
-func spans() [5]series.Minute { return [...]series.Minute{present, 60, 180, 480, series.Day} }
+func spans() []series.Minute { return []series.Minute{present, 60, 180, 480, series.Day} }
 
 func (s *Spec) relativeWidths() (row, context int) {
 	context = perSpan*len(spans()) + perWeek + Rows + facts + changes
@@ -269,17 +271,17 @@ func (s *Spec) fillRows(inputs []float32, at moment, loads *column, scale Scale)
 		inputs[row*width+1] = indicator(series.Missing(load))
 		inputs[row*width+2] = indicator(at.Marks.At(at.minute(row)).Has(series.Saturated(scale.Dimension)))
 	}
-	contrast(inputs[3:], width, at.load(other))
+	contrast(inputs[3:], width, at.load(other), 1)
 	for i, signal := range s.Signals {
 		if !at.Signals[signal].Empty() {
-			contrast(inputs[perRow+i:], width, at.signal(signal))
+			contrast(inputs[perRow+i:], width, at.signal(signal), signalGain)
 		}
 	}
 }
 
-// contrast writes (value - mean) / (value + mean) for each row, which has no unit and lies in
-// [-1, 1]. A missing row, like a missing signal, is zero.
-func contrast(inputs []float32, stride int, c column) {
+// contrast writes gain × (value - mean) / (value + mean) for each row, which has no unit and is
+// bounded. A missing row, like a missing signal, is zero.
+func contrast(inputs []float32, stride int, c column, gain float64) {
 	var count, sum float64
 	for _, value := range c {
 		if value >= 0 {
@@ -288,7 +290,7 @@ func contrast(inputs []float32, stride int, c column) {
 	}
 	for row, value := range c {
 		if value >= 0 && sum > 0 && !math.IsInf(sum, 0) {
-			inputs[row*stride] = float32((value - sum/count) / (value + sum/count))
+			inputs[row*stride] = float32(gain * (value - sum/count) / (value + sum/count))
 		}
 	}
 }

@@ -82,7 +82,7 @@ func Evaluate(ctx context.Context, forecaster Forecaster, block Block, limit int
 
 // Losses returns each model's mean Loss over the same forecasts of some blocks.
 func Losses(ctx context.Context, blocks []Block, models ...*forecast.Model) ([]float64, error) {
-	const forecasts = 1000
+	const forecasts = 500
 	losses := make([]float64, len(models))
 	for i, model := range models {
 		if first := slices.Index(models, model); first < i {
@@ -90,7 +90,7 @@ func Losses(ctx context.Context, blocks []Block, models ...*forecast.Model) ([]f
 			continue
 		}
 		for _, block := range blocks {
-			score, err := Evaluate(ctx, model, block, max(forecasts/len(blocks), 200))
+			score, err := Evaluate(ctx, model, block, max(forecasts/len(blocks), 100))
 			if err != nil {
 				return nil, err
 			}

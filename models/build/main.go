@@ -18,19 +18,13 @@ import (
 	"tiercast/internal/training"
 )
 
-var head = []int{96, 64}
-
 func main() {
 	data := flag.String("data", "", "folder whose traces/ holds the public traces")
 	out := flag.String("out", "models/base.onnx", "file to write")
-	workloads := flag.Int("workloads", 600, "variants of the traces and synthetic workloads to train on")
-	recipe := training.Recipe{Batch: 256, Optimiser: nn.Nadam, LearningRate: 2e-3, Anneal: true, WeightDecay: 0.05, Seed: 1}
-	flag.IntVar(&recipe.Examples, "examples", 240_000, "examples to draw from them")
+	workloads := flag.Int("workloads", 2400, "variants of the traces and synthetic workloads to train on")
+	recipe := training.Recipe{Batch: 256, Optimiser: nn.Nadam, LearningRate: 3e-3, Anneal: true, WeightDecay: 0.1, Seed: 1}
+	flag.IntVar(&recipe.Examples, "examples", 900_000, "examples to draw from them")
 	flag.IntVar(&recipe.Epochs, "epochs", 10, "passes over the examples")
-	flag.Float64Var(&recipe.WeightDecay, "wd", 0.05, "")
-	flag.Float64Var(&recipe.LearningRate, "lr", 2e-3, "")
-	flag.IntVar(&head[0], "h0", 96, "")
-	flag.IntVar(&head[1], "h1", 64, "")
 	flag.Parse()
 	if err := build(context.Background(), *data, *out, *workloads, recipe); err != nil {
 		fmt.Fprintln(os.Stderr, "build:", err)
@@ -53,7 +47,7 @@ func build(ctx context.Context, data, out string, workloads int, recipe training
 		_, block, _ := training.Split(trace)
 		validation = append(validation, block)
 	}
-	start, err := forecast.Untrained("base", forecast.QuantileSpec(), forecast.Shape{Cell: nn.LSTM, Units: []int{16}, Head: head}, recipe.Seed)
+	start, err := forecast.Untrained("base", forecast.QuantileSpec(), forecast.Shape{Cell: nn.LSTM, Units: []int{16}, Head: []int{96, 64}}, recipe.Seed)
 	if err != nil {
 		return err
 	}

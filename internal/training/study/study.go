@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"tiercast/internal/forecast"
 	"tiercast/internal/series"
@@ -138,7 +139,7 @@ func specialist(ctx context.Context, f *fitter, w Workload, shared []candidate) 
 	if err != nil {
 		return Report{}, err
 	}
-	candidates := append(shared[:len(shared):len(shared)], candidate{role, fit.Model})
+	candidates := append(slices.Clone(shared), candidate{role, fit.Model})
 	best, err := choose(ctx, candidates, validation)
 	if err != nil {
 		return Report{}, err
