@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"tiercast/internal/host"
+	"tiercast/internal/testenv"
 )
 
 type job struct{ Model string }
@@ -105,5 +107,29 @@ func TestServeNeedsAPort(t *testing.T) {
 		if err := host.Serve(t.Context(), port, http.NotFoundHandler()); err == nil || !strings.Contains(err.Error(), host.PortSetting) {
 			t.Errorf("port %q: %v", port, err)
 		}
+	}
+}
+
+func TestServeTakesOnlyTheLoopbackAddressAndEndsWithItsContext(t *testing.T) {
+	// A server on every address could not share a port with this one.
+	neighbour, err := net.Listen("tcp", "127.0.0.2:0")
+	if err != nil {
+		testenv.Missing(t, "a second loopback address")
+	}
+	defer neighbour.Close()
+	_, port, _ := net.SplitHostPort(neighbour.Addr().String())
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	ended := make(chan error, 1)
+	go func() {
+		ended <- host.Serve(ctx, port, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { stop() }))
+	}()
+	for len(ended) == 0 && ctx.Err() == nil {
+		if response, err := http.Get("http://127.0.0.1:" + port); err == nil {
+			response.Body.Close()
+		}
+	}
+	if err := <-ended; err != nil {
+		t.Error(err)
 	}
 }

@@ -161,9 +161,30 @@ func TestThreeCrashesCloseTogetherStopTheHost(t *testing.T) {
 	}
 }
 
+const (
+	good  = `{"version":"2.0","extensionBundle":{"id":"b"},"functionTimeout":"00:00:01","customHandler":{"description":{"defaultExecutablePath":"h"}}}`
+	timer = `{"bindings":[{"name":"t","type":"timerTrigger","direction":"in","schedule":"0 * * * * *"}]}`
+)
+
+func TestAFunctionThatRunsOutOfTimeFails(t *testing.T) {
+	stuck := host.Timer(func(ctx context.Context, _ time.Time) ([]job, error) {
+		<-ctx.Done()
+		return nil, nil
+	})
+	h, err := funchost.Start(t.Context(), funchost.Config{
+		App:     fstest.MapFS{"host.json": {Data: []byte(good)}, "F/function.json": {Data: []byte(timer)}},
+		Handler: funchost.InProcess(router(map[string]host.Function{"F": stuck})),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close()
+	if err := h.Advance(t.Context(), at(0, 0)); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBadDefinitionsAreRefused(t *testing.T) {
-	const good = `{"version":"2.0","extensionBundle":{"id":"b"},"customHandler":{"description":{"defaultExecutablePath":"h"}}}`
-	const timer = `{"bindings":[{"name":"t","type":"timerTrigger","direction":"in","schedule":"0 * * * * *"}]}`
 	for _, c := range []struct{ host, path, function, want string }{
 		{good, "functions/F/function.json", timer, "no folder beside host.json"},
 		{good, "F/function.json", strings.Replace(timer, "0 ", "", 1), "6 fields"},
