@@ -30,7 +30,7 @@ const (
 
 // Cloud is the half of Azure Resource Manager that reads. An assessment is not handed the other.
 type Cloud interface {
-	List(ctx context.Context, kinds []catalog.Kind) ([]resource.Resource, error)
+	List(ctx context.Context, kinds []catalog.Kind) (resource.Listing, error)
 	Survey(ctx context.Context, resources []resource.Resource) (map[resource.ID]resource.Facts, error)
 	Inspect(ctx context.Context, r resource.Resource) (resource.Facts, error)
 }
@@ -56,8 +56,8 @@ func Run(ctx context.Context, c Config) (*Assessment, error) {
 	a := &Assessment{Days: c.Days, To: c.Now, settings: c.Settings}
 	selection := *c.Settings
 	selection.Kinds = c.Kinds
-	resources, err := c.Cloud.List(ctx, c.Kinds)
-	resources = slices.DeleteFunc(resources, func(r resource.Resource) bool { return !selection.Selects(r) })
+	listing, err := c.Cloud.List(ctx, c.Kinds)
+	resources := slices.DeleteFunc(listing.Resources, func(r resource.Resource) bool { return !selection.Selects(r) })
 	switch {
 	case len(resources) == 0 && err != nil:
 		return nil, err

@@ -64,7 +64,7 @@ func TestTheActionsAreThoseThatTheCallsNeed(t *testing.T) {
 			}
 		}
 		cloud, needs, now := cloudOver(recording), azure.Actions(m.kind), series.MinuteOf(az.Now())
-		all := must(cloud.List(t.Context(), []catalog.Kind{m.kind}))
+		all := must(cloud.List(t.Context(), []catalog.Kind{m.kind})).Resources
 		must(cloud.Survey(t.Context(), all))
 		must(cloud.Inspect(t.Context(), r))
 		must(local(recording).MetricsAPI().Read(t.Context(), metrics.Request{Resources: all, From: now - 5, To: now}))

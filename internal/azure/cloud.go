@@ -13,6 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resourcegraph/armresourcegraph"
 
@@ -67,6 +68,7 @@ func (c *Connection) Cloud(subscription string) (*Cloud, error) {
 	service.Endpoint = c.endpoint(service.Endpoint, "")
 	// Left to itself, the SDK registers a missing provider, which is a write.
 	options := &arm.ClientOptions{ClientOptions: c.clientOptions(service.Endpoint), DisableRPRegistration: true}
+	options.PerRetryPolicies = []policy.Policy{dating{}}
 	options.Cloud.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: service}
 	a := account{strings.ToLower(subscription), c.credential, options}
 
@@ -89,7 +91,8 @@ func (c *Connection) Cloud(subscription string) (*Cloud, error) {
 
 // List returns every resource of the given kinds, in order of ID. When some cannot be listed it
 // returns the others with the error.
-func (c *Cloud) List(ctx context.Context, kinds []catalog.Kind) ([]resource.Resource, error) {
+func (c *Cloud) List(ctx context.Context, kinds []catalog.Kind) (resource.Listing, error) {
+	ctx, clock := watchingClock(ctx)
 	var adapters []adapter
 	for _, kind := range kinds {
 		if a := c.adapters[kind]; !slices.Contains(adapters, a) {
@@ -100,7 +103,8 @@ func (c *Cloud) List(ctx context.Context, kinds []catalog.Kind) ([]resource.Reso
 	all = slices.DeleteFunc(all, func(r resource.Resource) bool { return !slices.Contains(kinds, r.Kind) })
 	slices.SortFunc(all, func(a, b resource.Resource) int { return cmp.Compare(a.ID, b.ID) })
 	// A resource created between two pages pushes another onto both.
-	return slices.CompactFunc(all, func(a, b resource.Resource) bool { return a.ID == b.ID }), err
+	all = slices.CompactFunc(all, func(a, b resource.Resource) bool { return a.ID == b.ID })
+	return resource.Listing{Resources: all, Time: clock.newest}, err
 }
 
 // gather lists several places at once.

@@ -27,7 +27,7 @@ func cloudOver(via http.RoundTripper) *azure.Cloud {
 // listed returns a resource as a listing has it.
 func listed(t *testing.T, cloud *azure.Cloud, id resource.ID) resource.Resource {
 	t.Helper()
-	for _, r := range must(cloud.List(t.Context(), catalog.Kinds())) {
+	for _, r := range must(cloud.List(t.Context(), catalog.Kinds())).Resources {
 		if r.ID == id {
 			return r
 		}
@@ -71,13 +71,13 @@ func TestAListingDescribesEveryKind(t *testing.T) {
 		want[id] = resource.Resource{ID: id, Kind: spec.Kind, OS: spec.OS, Region: "westeurope", Tags: tags, Size: spec.Size, ZoneRedundant: spec.ZoneRedundant}
 	}
 	got := map[resource.ID]resource.Resource{}
-	for _, r := range must(cloudOver(az).List(t.Context(), catalog.Kinds())) {
+	for _, r := range must(cloudOver(az).List(t.Context(), catalog.Kinds())).Resources {
 		got[r.ID] = r
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if only := must(cloudOver(az).List(t.Context(), []catalog.Kind{catalog.SQLVCore})); len(only) != 1 || only[0].ID.Name() != "ledger" {
+	if only := must(cloudOver(az).List(t.Context(), []catalog.Kind{catalog.SQLVCore})).Resources; len(only) != 1 || only[0].ID.Name() != "ledger" {
 		t.Errorf("the vCore databases are %v", only)
 	}
 }
@@ -139,7 +139,7 @@ func TestCallsGrowWithPagesAndNotWithResources(t *testing.T) {
 		az.Add(sandbox.Resource{Name: fmt.Sprint("plan", i), Size: size("S1"), Apps: apps, Autoscaled: i < 15})
 	}
 	cloud := cloudOver(az)
-	plans := must(cloud.List(t.Context(), []catalog.Kind{catalog.AppService}))
+	plans := must(cloud.List(t.Context(), []catalog.Kind{catalog.AppService})).Resources
 	apps, autoscaled := 0, 0
 	for _, facts := range must(cloud.Survey(t.Context(), plans)) {
 		if apps += len(facts.Apps); facts.Autoscaled {
@@ -169,9 +169,27 @@ func TestOneKindsFailureLeavesTheOthersListed(t *testing.T) {
 		return az.RoundTrip(r)
 	})).List(t.Context(), catalog.Kinds())
 	want := "listing SQL servers: Azure answered 403 AuthorizationFailed (The client may not): give this identity the Reader role on the subscription"
-	if len(found) != 1 || err == nil || err.Error() != want {
+	if len(found.Resources) != 1 || err == nil || err.Error() != want {
 		t.Errorf("listed %v with the error %v", found, err)
 	}
+}
+
+func TestAListingHasAzuresTimeIfAnyReplyCame(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		az := sandbox.New(sandbox.Config{})
+		wantTime := func(want time.Time) {
+			t.Helper()
+			if got, _ := cloudOver(az).List(t.Context(), catalog.Kinds()); !got.Time.Equal(want) {
+				t.Errorf("listed at %v, want %v", got.Time, want)
+			}
+		}
+		wantTime(az.Now())
+		az.Inject(sandbox.Fault{Kind: sandbox.ServerError, Service: sandbox.ARMReads})
+		wantTime(az.Advance(5))
+		az.Heal()
+		az.Inject(sandbox.Fault{Kind: sandbox.LostReply, Service: sandbox.ARMReads})
+		wantTime(time.Time{})
+	})
 }
 
 func TestAReadOutlastsAPassingFaultAndGivesUpWithinATick(t *testing.T) {

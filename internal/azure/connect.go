@@ -5,7 +5,6 @@
 package azure
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -15,7 +14,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -85,18 +83,6 @@ func (c *Connection) Identity() string { return c.identity }
 
 // Personal reports whether it acts as a person, whose roles are not those of the function app.
 func (c *Connection) Personal() bool { return c.personal }
-
-// Now returns the time by Azure's clock, which a sandbox can run ahead of this machine's.
-func (c *Connection) Now(ctx context.Context) (time.Time, error) {
-	if c.sandbox == "" {
-		return time.Now(), nil
-	}
-	var clock struct{ Now time.Time }
-	if err := getJSON(ctx, c.anonymous(), c.sandbox+"/clock", &clock); err != nil {
-		return time.Time{}, &failure{fmt.Sprintf("reading the sandbox's clock (%s): %s", cause(err), startSandbox), err}
-	}
-	return clock.Now, nil
-}
 
 const startSandbox = "start tiercast sandbox and use the settings that it prints, or unset TIERCAST_SANDBOX"
 

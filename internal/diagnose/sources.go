@@ -123,10 +123,11 @@ func (data *Data) ReadDeployment(ctx context.Context, s store.Store, to time.Tim
 
 // ReadAzure adds the metrics of a subscription's resources and apps.
 func (data *Data) ReadAzure(ctx context.Context, cloud resource.Cloud, source metrics.Source, to time.Time, length series.Minute) error {
-	resources, err := cloud.List(ctx, catalog.Kinds())
+	listing, err := cloud.List(ctx, catalog.Kinds())
 	if err != nil {
 		return err
 	}
+	resources := listing.Resources
 	facts, err := cloud.Survey(ctx, resources)
 	if err != nil {
 		return err

@@ -13,11 +13,11 @@ import (
 // selection checks the settings against the subscription, and returns the resources that they select
 // and that can be scaled.
 func (e *examination) selection(ctx context.Context) []resource.Resource {
-	all, err := e.Cloud.List(ctx, e.Settings.Kinds)
+	listing, err := e.Cloud.List(ctx, e.Settings.Kinds)
 	if !e.failed("identity", err, "check --subscription, and that "+e.Identity+" is signed in and may read it") {
-		e.add("identity", OK, fmt.Sprintf("%s sees %s of the kinds in the settings", e.Identity, report.Count(len(all), "resource")), "")
+		e.add("identity", OK, fmt.Sprintf("%s sees %s of the kinds in the settings", e.Identity, report.Count(len(listing.Resources), "resource")), "")
 	}
-	selected := slices.DeleteFunc(all, func(r resource.Resource) bool { return !e.Settings.Selects(r) })
+	selected := slices.DeleteFunc(listing.Resources, func(r resource.Resource) bool { return !e.Settings.Selects(r) })
 	scalable := slices.DeleteFunc(slices.Clone(selected), func(r resource.Resource) bool { return r.Unscalable != "" })
 	if err != nil {
 		return scalable // what is missing from a broken listing says nothing of the settings

@@ -11,7 +11,7 @@ import (
 type Cloud interface {
 	// List returns every resource of the given kinds, without Facts. When some kinds cannot be
 	// listed it returns the others with the error.
-	List(ctx context.Context, kinds []catalog.Kind) ([]Resource, error)
+	List(ctx context.Context, kinds []catalog.Kind) (Listing, error)
 	// Survey returns the Apps and Autoscaled facts of many resources, in a few calls for them all.
 	Survey(ctx context.Context, resources []Resource) (map[ID]Facts, error)
 	// Inspect returns the Slots, Offered and Replicated facts of one resource, whose Apps are known.
@@ -22,6 +22,13 @@ type Cloud interface {
 	Resize(ctx context.Context, r Resource, to catalog.Size) (operation string, err error)
 	// Follow asks once whether a resize has ended. One that failed is a *Refusal.
 	Follow(ctx context.Context, r Resource, operation string) (done bool, err error)
+}
+
+// Listing is the resources as Azure had them at one time.
+type Listing struct {
+	Resources []Resource
+	// Time is Azure's own, from its newest reply, even one that was an error. It is zero if none came.
+	Time time.Time
 }
 
 // Cause is why Azure refused a resize.

@@ -142,7 +142,8 @@ func (t *tick) runFor(ctx context.Context, ids []resource.ID) (Summary, error) {
 func (t *tick) list(ctx context.Context) (err error) {
 	listing, cancel := context.WithTimeout(ctx, stepTime)
 	defer cancel()
-	listed, unlisted := t.Cloud.List(listing, t.Settings.Kinds)
+	found, unlisted := t.Cloud.List(listing, t.Settings.Kinds)
+	listed := found.Resources
 	if unlisted != nil {
 		t.work.Unlisted = unlisted.Error()
 		t.fail(unlisted)
