@@ -44,8 +44,8 @@ type Config struct {
 	Settings *settings.Settings
 	// Kinds stands in for the kinds in the settings.
 	Kinds []catalog.Kind
-	Now      series.Minute
-	Days     int
+	Now   series.Minute
+	Days  int
 	// Progress, if set, is told from any goroutine as resources get done.
 	Progress func(done, total int)
 }

@@ -145,7 +145,7 @@ func (a *Assessment) verdict() string {
 
 func (a *Assessment) assumptions() []string {
 	all := []string{
-		"Azure keeps no history of tiers, so each resource is taken to have had today's throughout. If one was resized since, assess fewer --days.",
+		"Azure keeps no history of tiers, so each resource is taken to have had today's throughout. If one changed tier in this time, assess only the days since.",
 		"Past instance counts are those that reported to the Metrics API. A workspace does not keep them, so there today's count stands in.",
 		fmt.Sprintf("Scaling uses the base model, the limits in the settings, and metrics that are %d minutes old. No resource costs more an hour than it does now unless max_price_per_hour says so.", metricDelay(a.settings)),
 		"Reserved capacity counts only where the settings declare it. Savings plans and negotiated discounts count only through the settings' catalog.",

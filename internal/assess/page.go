@@ -56,11 +56,11 @@ func (a *Assessment) ranking() report.Table {
 		if amount == 0 {
 			return report.Cell{Text: report.Nothing, Tone: report.Muted}
 		}
-		return report.Cell{Text: a.money(amount), Tone: report.ToneOf(amount)}
+		return report.Cell{Text: report.Cents(amount, a.Currency), Tone: report.ToneOf(amount)}
 	}
 	table := report.Table{
 		Header: []string{"Resource", "Size", "Advice", "Bill now", "By resizing once", "By scaling", "Saving", "Service level", "Restarts a day"},
-		Total:  append(report.Cells("Total", "", "", a.money(a.Bill)), saving(a.ResizeOnce), saving(a.Dynamic), saving(a.ResizeOnce+a.Dynamic), report.Cell{}, report.Cell{}),
+		Total:  append(report.Cells("Total", "", "", report.Cents(a.Bill, a.Currency)), saving(a.ResizeOnce), saving(a.Dynamic), saving(a.ResizeOnce+a.Dynamic), report.Cell{}, report.Cell{}),
 	}
 	for i, f := range a.Findings {
 		v, advised, advice := f.Result.Verdict, f.Advised(), f.Advice()
@@ -68,7 +68,7 @@ func (a *Assessment) ranking() report.Table {
 			advice += " (see warning)"
 		}
 		table.Rows = append(table.Rows, []report.Cell{
-			{Text: f.Name, Link: report.Anchor(i)}, {Text: f.Resource.Size.String()}, {Text: advice}, {Text: a.money(f.Result.Current.Monthly())},
+			{Text: f.Name, Link: report.Anchor(i)}, {Text: f.Resource.Size.String()}, {Text: advice}, {Text: report.Cents(f.Result.Current.Monthly(), a.Currency)},
 			saving(v.ResizeOnce), saving(v.Dynamic), saving(v.Saving()), backtests.Kept(advised), {Text: report.Number(advised.PerDay(advised.Restarts), 1)},
 		})
 	}

@@ -200,7 +200,7 @@ func assessText(c *console, results []assessResult) {
 }
 
 func assessRanking(c *console, a assessResult) {
-	money := func(amount float64) string { return report.Money(amount, a.Currency) }
+	money := func(amount float64) string { return report.Cents(amount, a.Currency) }
 	var rows [][]string
 	doubtful := 0
 	for _, f := range a.Findings {
@@ -221,6 +221,6 @@ func assessRanking(c *console, a assessResult) {
 	for _, warning := range a.Warnings {
 		c.warn("%s", warning)
 	}
-	c.say("\n%s\nNet saving: %s a month.\n", a.Verdict, money(a.Net))
+	c.say("\n%s\nNet saving: %s a month.\n", a.Verdict, report.Money(a.Net, a.Currency))
 	c.say("Report:      %s\nSettings:    %s\nParameters:  %s", a.Report, a.Settings, a.Parameters)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -76,7 +77,7 @@ func explainText(c *console, e review.Explanation) {
 	}
 	for _, o := range e.Obstacles {
 		line := fmt.Sprintf("  not %s: %s", o.Wanted, o.Why)
-		if o.Setting != "" {
+		if !strings.Contains(o.Why, o.Setting) {
 			line += " (setting: " + o.Setting + ")"
 		}
 		c.say("%s", line)

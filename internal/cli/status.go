@@ -60,7 +60,7 @@ func statusText(c *console, all []review.Status) {
 		for _, r := range status.Resources {
 			rows = append(rows, statusRow(r, status.LastTick))
 		}
-		c.table([]string{"resource", "kind", "mode", "original", "size", "would be", "budget", "model age", "last decision"}, rows)
+		c.table([]string{"resource", "kind", "mode", "original", "size", "would be", "budget", "model", "last decision"}, rows)
 		for _, r := range status.Resources {
 			if r.Incident != "" {
 				c.say("%s has an incident: %s.", r.Name, r.Incident)
@@ -73,7 +73,7 @@ func statusText(c *console, all []review.Status) {
 }
 
 func statusRow(r review.ResourceStatus, now series.Minute) []string {
-	mode, simulated, budget, age := string(r.Mode), report.Nothing, report.Nothing, r.Model
+	mode, simulated, budget, model := string(r.Mode), report.Nothing, report.Nothing, r.Model
 	if r.Paused {
 		mode += ", paused"
 	}
@@ -84,9 +84,9 @@ func statusRow(r review.ResourceStatus, now series.Minute) []string {
 		budget = report.Percent(*r.BudgetUsed, 0)
 	}
 	if r.Trained != 0 { // the base model has no age
-		age = report.Length(now - r.Trained)
+		model = report.Length(now-r.Trained) + " old"
 	}
-	return []string{r.Name, string(r.Kind), mode, r.Original.String(), r.Size.String(), simulated, budget, age, statusDecision(r.Decision)}
+	return []string{r.Name, string(r.Kind), mode, r.Original.String(), r.Size.String(), simulated, budget, model, statusDecision(r.Decision)}
 }
 
 // statusDecision is a decision in a few words. Explain has the sentence.
@@ -97,7 +97,7 @@ func statusDecision(d decide.Decision) string {
 	}
 	if len(d.Limits) > 0 {
 		last := d.Limits[len(d.Limits)-1]
-		cause = fmt.Sprintf("%s; wants %s", last.Code, d.Limits[0].Wanted)
+		cause = fmt.Sprintf("%s; wants %s", last.Code, last.Wanted)
 	}
 	return fmt.Sprintf("%s (%s)", action, cause)
 }

@@ -16,10 +16,16 @@ const Nothing = "–"
 
 // Money writes an amount like $1,234, with cents only below a hundred.
 func Money(amount float64, currency string) string {
-	decimals := 0
 	if math.Abs(amount) < 99.995 && math.Abs(amount) >= 0.005 {
-		decimals = 2
+		return Cents(amount, currency)
 	}
+	return money(amount, currency, 0)
+}
+
+// Cents writes an amount like $1,234.50, for a column that is to be added up.
+func Cents(amount float64, currency string) string { return money(amount, currency, 2) }
+
+func money(amount float64, currency string, decimals int) string {
 	sign, digits := "", Number(math.Abs(amount), decimals)
 	if amount <= -0.005 {
 		sign = "-"

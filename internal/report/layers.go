@@ -19,7 +19,12 @@ type Line struct {
 	Bold, Dashed bool
 }
 
-func (l Line) key() Key { return keyIf(l.Points, Key{l.Name, l.Colour, "line"}) }
+func (l Line) key() Key {
+	if l.Dashed {
+		return keyIf(l.Points, Key{l.Name, l.Colour, "dashes"})
+	}
+	return keyIf(l.Points, Key{l.Name, l.Colour, "line"})
+}
 
 func (l Line) plotters(room int) (lines []plot.Plotter) {
 	style := draw.LineStyle{Color: l.Colour.solid(), Width: 1}

@@ -94,7 +94,7 @@ func (m *Month) add(d *Deployment, usage []state.Usage) {
 			byID[u.Resource] = r
 		}
 		r.Kind, r.Class, r.Original, r.days = u.Kind, u.Class, u.Original, append(r.days, u)
-		r.Tally.add(u)
+		r.add(u)
 		m.Tally.add(u)
 		for _, incident := range u.Incidents {
 			if n := len(r.Incidents); n > 0 && incident.From <= r.Incidents[n-1].To { // it went on past midnight

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 
@@ -45,7 +44,7 @@ func (m *Month) Write(w io.Writer) error {
 		}
 	}
 	if incidents := m.incidents(); len(incidents.Rows) > 0 {
-		page.Add(report.Heading("Incidents"), report.Text("Load fell away or requests failed in a way that the forecast did not expect. Nothing was shrunk meanwhile."), incidents)
+		page.Add(report.Heading("Incidents"), report.Text("Load fell away or requests failed in a way that the forecast did not expect. While an incident is on, nothing is shrunk."), incidents)
 	}
 	page.Add(report.Heading("Each resource"))
 	for i, r := range m.Resources {
@@ -67,7 +66,7 @@ func (m *Month) Summary() string {
 	if m.Live.Minutes == 0 {
 		return fmt.Sprintf("Tiercast only observed, and changed nothing. Scaling would have %s, before Tiercast's own cost of about %s.", m.outcome(m.Observed, "billed"), ownCost)
 	}
-	text := fmt.Sprintf("Scaling %s. Tiercast itself cost about %s.", m.outcome(m.Live, "that the original sizes cost"), ownCost)
+	text := fmt.Sprintf("Scaling %s. Tiercast itself cost about %s.", m.outcome(m.Live, "that the original sizes would have cost"), ownCost)
 	if m.WouldSave > 0 {
 		text += fmt.Sprintf(" Scaling the resources that are only observed would have saved %s more.", m.money(m.WouldSave))
 	}
@@ -140,7 +139,7 @@ func (m *Month) daily(s side, resources ...ResourceMonth) report.Chart {
 	}
 	baseline := report.Bars{Name: s.baseline, Colour: report.Grey, Faint: true, Width: report.X(series.Day)}
 	bill := report.Bars{Name: s.bill, Colour: report.Blue, Width: report.X(series.Day), Narrow: true}
-	for _, day := range slices.Sorted(maps.Keys(days)) {
+	for day := m.From; day < max(m.To, m.From+series.Week); day += series.Day { // a week keeps the bars slim
 		totals := s.of(days[day])
 		baseline.Points = append(baseline.Points, report.Point{X: report.X(day), Y: totals.Baseline})
 		bill.Points = append(bill.Points, report.Point{X: report.X(day), Y: totals.Bill})
@@ -153,8 +152,8 @@ func (m *Month) table(s side) report.Table {
 	cells := func(t Tally, level report.Cell) []report.Cell {
 		totals := s.of(t)
 		return []report.Cell{
-			{Text: m.money(totals.Baseline)}, {Text: m.money(totals.Bill)},
-			{Text: m.money(totals.Saving()), Tone: report.ToneOf(totals.Saving())}, {Text: report.Percent(totals.Saving()/totals.Baseline, 0)},
+			{Text: report.Cents(totals.Baseline, m.Currency)}, {Text: report.Cents(totals.Bill, m.Currency)},
+			{Text: report.Cents(totals.Saving(), m.Currency), Tone: report.ToneOf(totals.Saving())}, {Text: report.Percent(totals.Saving()/totals.Baseline, 0)},
 			level, {Text: report.Number(float64(totals.Restarts), 0)}, {Text: report.Number(float64(totals.CountChanges), 0)},
 			{Text: report.Percent(t.BandHeld(), 1)},
 		}

@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"math"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
@@ -13,8 +12,8 @@ import (
 	"tiercast/internal/state"
 )
 
-// BudgetWindow is the time over which Status measures the error budget.
-const BudgetWindow = 30 * series.Day
+// budgetWindow is the time over which Status measures the error budget.
+const budgetWindow = 30 * series.Day
 
 // Status is how a deployment stands.
 type Status struct {
@@ -51,7 +50,7 @@ type ResourceStatus struct {
 // Status returns the resources that the deployment looks after now.
 func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	now := d.heartbeat.Time
-	usage, err := state.ReadUsage(ctx, d.store, now-BudgetWindow, now+1)
+	usage, err := state.ReadUsage(ctx, d.store, now-budgetWindow, now+1)
 	if err != nil {
 		return Status{}, err
 	}
@@ -93,7 +92,10 @@ func (d *Deployment) statusOf(r *state.Resource, tally Tally) ResourceStatus {
 	if r.Simulated != nil {
 		s.Simulated, totals = r.Simulated.Size(), tally.Observed
 	}
-	if used, _ := totals.BudgetUsed(r.Class); !math.IsNaN(used) {
+	if totals.Measured > 0 {
+		// A new resource has a whole day's budget, or one short minute would seem to spend it all.
+		totals.Measured = max(totals.Measured, int(series.Day))
+		used, _ := totals.BudgetUsed(r.Class)
 		s.BudgetUsed = &used
 	}
 	return s

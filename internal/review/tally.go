@@ -51,7 +51,7 @@ func (t Totals) Saving() float64 { return t.Baseline - t.Bill }
 // BudgetUsed returns the most that any dimension has spent of a class's error budget, and which.
 // Above 1 the service level was missed. With no measured minute it is NaN.
 func (t Totals) BudgetUsed(class settings.Class) (used float64, of series.Dimension) {
-	if t.Measured == 0 || class.Rank() < 0 {
+	if t.Measured == 0 {
 		return math.NaN(), series.CPU
 	}
 	for d, budget := range class.Budget() {

@@ -16,7 +16,7 @@ import (
 func Write(w io.Writer, results []*backtest.Result) error {
 	if len(results) == 1 {
 		r := results[0]
-		page := report.Page{Title: "Backtest of " + r.Name, Subtitle: scope(r)}
+		page := report.Page{Title: "Backtest of " + r.Name, Subtitle: scope(r) + "."}
 		page.Add(report.Lead(r.Verdict.Sentence), headline(results))
 		page.Add(evidence(r)...)
 		page.Add(report.Heading("How to read this"), Method())
@@ -35,7 +35,7 @@ func Write(w io.Writer, results []*backtest.Result) error {
 
 // Details returns a folded section on one result, for a table's cell to link to.
 func Details(r *backtest.Result, id string) report.Details {
-	blocks := append([]report.Block{report.Text(r.Verdict.Sentence), report.Notes{scope(r)}}, evidence(r)...)
+	blocks := append([]report.Block{report.Text(r.Verdict.Sentence + " " + scope(r) + ".")}, evidence(r)...)
 	return report.Details{ID: id, Title: r.Name, Summary: string(r.Verdict.Advice), Blocks: blocks}
 }
 
@@ -50,7 +50,7 @@ func Method() report.Notes {
 }
 
 func scope(r *backtest.Result) string {
-	text := fmt.Sprintf("%s, %s class, replayed over %s", report.Capital(r.Kind.Traits().Noun), r.Class, report.Period(r.From, r.To))
+	text := fmt.Sprintf("This %s was replayed over %s", r.Kind.Traits().Noun, report.Period(r.From, r.To))
 	if r.Model != "" {
 		text += ", with model " + r.Model
 	}
