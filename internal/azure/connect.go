@@ -89,9 +89,6 @@ const startSandbox = "start tiercast sandbox and use the settings that it prints
 // Sandbox returns the sandbox's URL, which is empty if there is none, and a client that trusts it.
 func (c *Connection) Sandbox() (string, *http.Client) { return c.sandbox, c.http }
 
-// Close drops the connections that are idle.
-func (c *Connection) Close() { c.http.CloseIdleConnections() }
-
 func newHTTPClient(options Options) (*http.Client, error) {
 	client := &http.Client{
 		Transport: options.Transport,
