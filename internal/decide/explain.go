@@ -25,10 +25,14 @@ func explain(d *Decision, c *guard.Case, chosen *catalog.Option) string {
 		return move + ": " + outlook(d, c, chosen) + "."
 	}
 	last := d.Limits[len(d.Limits)-1]
-	if last.Wanted == d.From {
+	switch {
+	case last.Wanted == d.From:
 		return move + ": " + last.Why + "."
+	case d.Action == Hold:
+		return move + " rather than " + last.Wanted.String() + ": " + last.Why + "."
+	default:
+		return move + ": " + outlook(d, c, chosen) + "; not to " + last.Wanted.String() + ", because " + last.Why + "."
 	}
-	return move + " rather than " + last.Wanted.String() + ": " + last.Why + "."
 }
 
 // outlook describes the dimension that is nearest to its capacity on the size that matters: the one

@@ -6,6 +6,7 @@ import (
 	"tiercast/internal/catalog"
 	"tiercast/internal/policy"
 	"tiercast/internal/resource"
+	"tiercast/internal/series"
 	"tiercast/internal/settings"
 )
 
@@ -32,6 +33,16 @@ func (s *Subject) reach(from catalog.Option) (options []catalog.Option, current 
 	if len(s.options) > 0 && s.options[s.current].Size == from.Size {
 		return s.options, s.current
 	}
+	// Another family is worth a mention only where the resource outgrows its own.
+	var largest catalog.Tier
+	for _, t := range s.Catalog.Tiers {
+		if t.Family == from.Tier.Family && t.Price > largest.Price {
+			largest = t
+		}
+	}
+	beyond := func(t *catalog.Tier) bool {
+		return t.Price > largest.Price && t.Usable[series.Memory] > largest.Usable[series.Memory]
+	}
 	s.options = s.options[:0]
 	for i := range s.Catalog.Options {
 		o := &s.Catalog.Options[i]
@@ -39,7 +50,7 @@ func (s *Subject) reach(from catalog.Option) (options []catalog.Option, current 
 		if o.Tier.Edition == from.Tier.Edition &&
 			(o.Tier == from.Tier || s.Traits.ScalesTier) &&
 			(sameCount || s.Traits.ScalesCount) &&
-			(sameCount || s.Rules.AnyFamily || o.Tier.Family == from.Tier.Family) &&
+			(s.Rules.AnyFamily || o.Tier.Family == from.Tier.Family || sameCount && beyond(o.Tier)) &&
 			(s.Rules.MaxInstances == 0 || o.Instances <= max(s.Rules.MaxInstances+1, from.Instances)) {
 			s.options = append(s.options, *o)
 		}

@@ -34,9 +34,18 @@ func (c *Case) ownership() (guards []Guard) {
 // tiers bars the tiers that would break something, or that cannot be had.
 func (c *Case) tiers() (guards []Guard) {
 	add := func(applies bool, code Code, why func() string, barred func(*catalog.Tier) bool) {
-		if applies {
-			guards = append(guards, bar(code, why, func(o *catalog.Option) bool { return c.restarts(o) && barred(o.Tier) }))
+		if !applies {
+			return
 		}
+		verdicts := map[*catalog.Tier]bool{c.Current.Tier: false} // thirty counts share each tier
+		guards = append(guards, bar(code, why, func(o *catalog.Option) bool {
+			verdict, known := verdicts[o.Tier]
+			if !known {
+				verdict = barred(o.Tier)
+				verdicts[o.Tier] = verdict
+			}
+			return verdict
+		}))
 	}
 	outside := func(skus []string) func(*catalog.Tier) bool {
 		return func(t *catalog.Tier) bool {
