@@ -34,6 +34,8 @@ type Rules struct {
 	NoShrink       []Period `yaml:"no_shrink"`
 	Floors         []Floor  `yaml:"floors"`
 
+	ResponseTimes []ResponseTime `yaml:"response_times"`
+
 	ResizeTime           Duration `yaml:"resize_time"`
 	StaleAfter           Duration `yaml:"stale_after"`
 	RespectManualChanges Duration `yaml:"respect_manual_changes"`
@@ -43,6 +45,12 @@ type Rules struct {
 type Floor struct {
 	Period `yaml:",inline"`
 	Size   catalog.Size `yaml:"size"`
+}
+
+// ResponseTime is an objective for the mean response time of one of a plan's apps.
+type ResponseTime struct {
+	App    string   `yaml:"app"`
+	Target Duration `yaml:"target"`
 }
 
 func defaultRules() Rules {
@@ -72,6 +80,8 @@ func (r *Rules) check() error {
 		return fmt.Errorf("down: %v must be above 0 and at most up (%v), or each shrink would be undone", r.Down, r.Up)
 	case r.MaxInstances > 0 && r.MinInstances > r.MaxInstances:
 		return fmt.Errorf("min_instances: %d is more than max_instances (%d)", r.MinInstances, r.MaxInstances)
+	case slices.ContainsFunc(r.ResponseTimes, func(o ResponseTime) bool { return o.App == "" || o.Target == 0 }):
+		return errors.New("response_times: each needs an app and a target, as in {app: shop, target: 300ms}")
 	case r.StaleAfter == 0:
 		return errors.New("stale_after: metrics always lag, so it must be above zero")
 	case r.TimeZone.location == nil && slices.ContainsFunc(periods, Period.local):
