@@ -54,6 +54,9 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: internal/(catalog|decide|forecast|guard|journal|metrics|nn|policy|replay|resource|series|settings|state)/
+      - linters: [revive] # avo's instructions are meant to be written unqualified
+        text: dot-imports
+        source: mmcloughlin/avo
 
 formatters:
   enable: [gofmt, goimports]
