@@ -124,21 +124,6 @@ func (s *State) watchForIncident(in Input, newest series.Minute) {
 	}
 }
 
-// Rewind brings back to now whatever a clock that has since jumped back left in the future.
-func (s *State) Rewind(now series.Minute) {
-	for i := range s.Sizes {
-		s.Sizes[i].At = min(s.Sizes[i].At, now)
-	}
-	if s.Pending != nil {
-		s.Pending.At = min(s.Pending.At, now)
-	}
-	s.Manual, s.RetryAt, s.Refusals = min(s.Manual, now), min(s.RetryAt, now), nil
-	s.Incident, s.Memory = incident.State{}, policy.Memory{}
-	if s.Rollback != nil {
-		s.Rollback.Until = min(s.Rollback.Until, now+series.Hour)
-	}
-}
-
 // expire forgets the limits whose time is up.
 func (s *State) expire(now series.Minute) {
 	s.Refusals = slices.DeleteFunc(s.Refusals, func(r guard.Refusal) bool { return r.Until <= now })

@@ -133,13 +133,13 @@ func TestAFailedVMResizeIsNotTakenForItsSize(t *testing.T) {
 	}
 }
 
-func TestTheLoopGoesOnAfterTheClockJumpsBack(t *testing.T) {
+func TestAzuresTimeCountsWhenTheClockJumps(t *testing.T) {
 	d := deploy(t, optedIn, sandbox.Config{})
 	id := d.Add(idle("shop", "P0v3"))
-	d.run(2)
-	_, _ = d.loop.Tick(t.Context(), d.Now().AddDate(0, 0, 1)) // Azure may refuse to answer for tomorrow
-	d.run(3)
-	if last := d.state(id).Last; last.Time != d.now() || d.now()-last.Basis.SeenAt > 12 {
-		t.Errorf("the last record is %+v", last)
+	for _, days := range []int{0, 1, -1, 0} {
+		must(d.loop.Tick(t.Context(), d.Advance(1).AddDate(0, 0, days)))
+		if last := d.state(id).Last; last.Time != d.now() {
+			t.Errorf("on a clock %d days off, the record is of %s", days, last.Time)
+		}
 	}
 }

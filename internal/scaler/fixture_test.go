@@ -19,6 +19,7 @@ import (
 	"tiercast/internal/settings"
 	"tiercast/internal/state"
 	"tiercast/internal/store"
+	"tiercast/internal/upstream"
 )
 
 const optedIn = "defaults: {mode: both}"
@@ -27,6 +28,8 @@ const optedIn = "defaults: {mode: both}"
 type persistence struct{ broken string }
 
 func (persistence) Refresh(context.Context) error { return nil }
+
+func (persistence) Lead(resource.ID) *upstream.Lead { return nil }
 
 func (p persistence) Forecast(_ context.Context, id resource.ID, h *series.History) (*forecast.Forecast, error) {
 	if id.Name() == p.broken {

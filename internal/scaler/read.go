@@ -46,7 +46,10 @@ func (t *tick) readShard(ctx context.Context, sh *shard) {
 		defer cancel()
 		var readings metrics.Readings
 		if readings, err = t.readFrom(first, t.Workspace, items, from); err == nil {
-			items = slices.DeleteFunc(items, func(it *item) bool { return readings.Reported(it.Resource.Resource, t.now-unsettled) })
+			items = slices.DeleteFunc(items, func(it *item) bool {
+				newest, _ := it.History.Load[series.CPU].Last() // rows of an unsure size are no readings
+				return readings.Reported(it.Resource.Resource, t.now-unsettled) && newest >= t.now-unsettled
+			})
 		} else if t.MetricsAPI != nil {
 			t.fail(err)
 		}

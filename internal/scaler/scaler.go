@@ -19,6 +19,7 @@ import (
 	"tiercast/internal/settings"
 	"tiercast/internal/state"
 	"tiercast/internal/store"
+	"tiercast/internal/upstream"
 )
 
 // A tick ends before the next begins. Reading gets only a part of that, so that a slow service
@@ -28,12 +29,17 @@ const (
 	stepTime = 10 * time.Second
 )
 
+// skew is how many minutes a tick's time may be from Azure's before Azure's is taken.
+const skew = 2
+
 // Models forecasts each resource with its own model. It is called from several goroutines.
 type Models interface {
 	// Refresh picks up newly published models.
 	Refresh(ctx context.Context) error
 	// Forecast returns nil for a history that is too short.
 	Forecast(ctx context.Context, id resource.ID, h *series.History) (*forecast.Forecast, error)
+	// Lead returns the resource whose load foretells this one's, or nil.
+	Lead(id resource.ID) *upstream.Lead
 }
 
 // Config is what a Scaler works with.
@@ -144,6 +150,13 @@ func (t *tick) list(ctx context.Context) (err error) {
 	defer cancel()
 	found, unlisted := t.Cloud.List(listing, t.Settings.Kinds)
 	listed := found.Resources
+	if found.Time.IsZero() && unlisted != nil {
+		return unlisted // with no reply at all, nothing can be done and not even the time is sure
+	}
+	// On a clock that is behind, old readings would look fresh.
+	if azure := series.MinuteOf(found.Time); !found.Time.IsZero() && max(azure-t.now, t.now-azure) > skew {
+		t.now, t.work.Time, t.summary.Time = azure, azure, azure.Time()
+	}
 	if unlisted != nil {
 		t.work.Unlisted = unlisted.Error()
 		t.fail(unlisted)

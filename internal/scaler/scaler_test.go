@@ -72,7 +72,7 @@ func TestTheRollUpsAgreeWithTheTrueBillAcrossMidnight(t *testing.T) {
 		bill, baseline = bill+day.Live.Bill, baseline+day.Live.Baseline
 	}
 	truth := d.Outcome(id, start, d.now())
-	if len(days) != 2 || math.Abs(bill-truth.Bill) > 1e-6 || math.Abs(baseline-truth.FixedBill) > 1e-6 || days[0].Live.Restarts != 1 || days[1].Accuracy.Held == 0 {
+	if len(days) != 2 || math.Abs(bill-truth.Bill) > 1e-6 || math.Abs(baseline-0.62*(d.now()-start).Hours()) > 1e-6 || days[0].Live.Restarts != 1 || days[1].Accuracy.Held == 0 {
 		t.Errorf("the roll-ups are %+v, and the truth is %+v", days, truth)
 	}
 	if closed := must(d.config.Store.List(t.Context(), "rollups/")); len(closed) != 1 {

@@ -37,8 +37,9 @@ type tick struct {
 
 	control state.Control
 	// unheard is set when the operators' commands could not be read, so any of them may be a pause.
-	unheard bool
-	tallies map[int]state.Tally
+	unheard   bool
+	tallies   map[int]state.Tally
+	histories state.Histories
 
 	results  sync.Mutex // guards what follows
 	summary  Summary
@@ -79,8 +80,12 @@ func (t *tick) run(ctx context.Context) {
 	}
 	each(shards, parallelShards, t.enrol)
 	var items []*item
+	t.histories = state.Histories{}
 	for _, sh := range shards {
 		items = append(items, sh.items...)
+		for _, r := range sh.Resources {
+			t.histories[r.ID] = r.History
+		}
 	}
 	t.survey(ctx, items)
 	t.track(ctx, items)
@@ -131,11 +136,11 @@ func (t *tick) open(ctx context.Context) []*shard {
 }
 
 // due reports whether a shard needs this tick. One that is a little ahead has had it, from an
-// instance that was quicker or whose clock is; one that is far ahead has seen the clock jump.
+// instance that was quicker or whose clock is.
 func (t *tick) due(sh *shard) bool {
-	const skew = 2
-	if t.now < sh.Tick-skew && !t.restoring {
-		sh.Rewind(t.now)
+	if !t.partial && sh.Tick > t.now+2*skew {
+		t.fail(fmt.Errorf("shard %d was last run at %s, which is yet to come: if a sandbox wrote it, use other storage", sh.Number, sh.Tick))
+		return false
 	}
 	return t.now > sh.Tick || t.only != nil && (t.now == sh.Tick || t.restoring)
 }
@@ -168,6 +173,8 @@ func (t *tick) prepare(ctx context.Context, it *item) {
 	}
 	if it.input.Forecast == nil {
 		it.doubt("it has no forecast yet")
+	} else if lead := t.Models.Lead(it.ID); lead != nil {
+		lead.Apply(it.input.Forecast, it.History, t.histories[lead.From])
 	}
 }
 

@@ -81,9 +81,9 @@ func (t *tick) follow(ctx context.Context, it *item) {
 // served notes that our resize has ended.
 func (t *tick) served(it *item) {
 	// After ticks were missed, it most likely ended when it was expected to.
-	expected := it.Actual.Pending.At + it.subject.ResizeTime(it.Actual, it.History)
-	at := min(t.now, max(expected, it.Confirmed+1))
-	t.confirm(it)
+	ordered, usual := it.Actual.Pending.At, it.subject.ResizeTime(it.Actual, it.History)
+	at := min(t.now, max(ordered+usual, it.Confirmed+1))
+	t.confirm(it, min(t.now, at+usual))
 	t.finish(it, it.Actual, at)
 	it.Operation, it.Phantom = "", catalog.Size{}
 	if it.Size != it.Actual.Size() {
@@ -121,7 +121,7 @@ func (t *tick) compare(it *item) {
 	case latest.By == catalog.Tiercast && t.now <= latest.At+appears && it.Size == sizes.At(latest.At-1):
 		it.Busy = true // the listing lags
 	case !latest.Size.Restarts(it.Size) && (it.Autoscaled || it.CountFixed != ""):
-		t.confirm(it)
+		t.confirm(it, t.now)
 		it.Actual.Notice(t.now, it.Size, catalog.Autoscale)
 		if s := it.Simulated; s != nil {
 			s.Notice(t.now, catalog.Size{SKU: s.Size().SKU, Instances: it.Size.Instances}, catalog.Autoscale)
@@ -135,7 +135,7 @@ func (t *tick) compare(it *item) {
 func (t *tick) yield(it *item) {
 	previous := it.Actual.Manual
 	t.happened(it, journal.Event{Kind: journal.ManualChange, Text: fmt.Sprintf("Someone else resized it from %s to %s.", it.Actual.Size(), it.Size)})
-	t.confirm(it)
+	t.confirm(it, t.now)
 	it.Actual.Notice(t.now, it.Size, catalog.Someone)
 	if it.Simulated != nil {
 		if !it.Touched { // it is still theirs alone, so this is the size to measure against
@@ -150,10 +150,10 @@ func (t *tick) yield(it *item) {
 	}
 }
 
-// confirm notes that a change of size has been seen. It took place since the last tick that was sure.
-func (t *tick) confirm(it *item) {
+// confirm notes a change of size that took place after the last tick that was sure, and by a minute.
+func (t *tick) confirm(it *item, by series.Minute) {
 	if t.now-it.Confirmed > appears {
-		it.Unsure = state.Span{From: it.Confirmed, To: t.now}
+		it.Unsure = state.Span{From: it.Confirmed, To: by}
 	}
 	it.Confirmed = t.now
 }

@@ -142,17 +142,6 @@ func (sh *Shard) Save(ctx context.Context, s store.Store) (err error) {
 	return err
 }
 
-// Rewind brings back to now whatever a clock that has since jumped back left in the future.
-func (sh *Shard) Rewind(now series.Minute) {
-	sh.Tick, sh.Read, sh.Archived, sh.BackfillAt = now-1, min(sh.Read, now), min(sh.Archived, now), 0
-	for _, r := range sh.Resources {
-		r.Confirmed, r.Surveyed, r.Inspected = min(r.Confirmed, now), min(r.Surveyed, now), min(r.Inspected, now)
-		r.Account.Scored = min(r.Account.Scored, now) // but not Billed: no minute is billed twice
-		r.Actual.Rewind(now)
-		r.Deciding().Rewind(now)
-	}
-}
-
 // Archive moves settled minutes from the checkpoint to the archive about once an hour, at another
 // minute for each shard.
 func (sh *Shard) Archive(ctx context.Context, s store.Store, now series.Minute) error {
