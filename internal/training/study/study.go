@@ -13,8 +13,8 @@ import (
 	"tiercast/internal/training"
 )
 
-// forecasts is how many are scored on a test block.
-const forecasts = 2000
+// Forecasts is how many are scored on a test block.
+const Forecasts = 2000
 
 // Workload is a named history.
 type Workload struct {
@@ -176,7 +176,7 @@ func choose(ctx context.Context, candidates []candidate, validation training.Blo
 func score(ctx context.Context, candidates []candidate, simple []Baseline, test training.Block) (rows []Row, err error) {
 	add := func(name string, forecaster training.Forecaster) {
 		if row := (Row{Model: name}); err == nil {
-			row.Score, err = training.Evaluate(ctx, forecaster, test, forecasts)
+			row.Score, err = training.Evaluate(ctx, forecaster, test, Forecasts)
 			rows = append(rows, row)
 		}
 	}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"tiercast/internal/resource"
+	"tiercast/internal/retrain"
+	"tiercast/internal/series"
+	"tiercast/internal/state"
+	"tiercast/internal/store"
+	"tiercast/internal/training/study"
+)
+
+// usage returns the process's CPU time, and its peak memory in MB.
+func usage() (time.Duration, int64) {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // cannot fail for the process itself
+	if runtime.GOOS == "darwin" {
+		used.Maxrss >>= 10
+	}
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano()), used.Maxrss >> 10
+}
+
+// largest returns the trace with the most readings.
+func (b bench) largest() study.Workload {
+	rows := func(w study.Workload) int {
+		return (len(w.History.Load[series.CPU].Values) + len(w.History.Load[series.Memory].Values)) / int(max(w.History.Step, 1))
+	}
+	return slices.MaxFunc(b.traces, func(a, b study.Workload) int { return rows(a) - rows(b) })
+}
+
+// cost times a daily job on a full shard's archive, and then single forecasts.
+func (b bench) cost(ctx context.Context) error {
+	trace := b.largest()
+	h := trace.History
+	folder, err := os.MkdirTemp("", "tiercast-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	s, histories := store.Folder(folder), state.Histories{}
+	var shard []resource.Resource
+	for i := range state.ShardSize {
+		shard = append(shard, resource.Resource{ID: resource.ID(fmt.Sprint("plan", i))})
+		histories[shard[i].ID] = h
+	}
+	if _, err := new(state.Roster).Seat(ctx, s, shard, h.End()); err != nil {
+		return err
+	}
+	if err := histories.Archive(ctx, s, 0, h.Start(), h.End()); err != nil {
+		return err
+	}
+	start, _ := usage()
+	outcome, err := retrain.Run(ctx, s, b.base, retrain.Job{Model: shard[0].ID, At: h.End()})
+	if err != nil {
+		return err
+	}
+	trained, peak := usage()
+	fmt.Fprintf(b.table, "Retraining on %s: %.1f CPU s, and %d MB at the peak of the process (%s).\n", trace.Name, (trained - start).Seconds(), peak, outcome.Summary)
+
+	const forecasts = 10000
+	var engine string
+	for ago := range series.Minute(forecasts) {
+		f, err := b.base.Forecast(h.Between(h.Start(), h.End()-ago))
+		if err != nil {
+			return err
+		}
+		if f != nil {
+			engine = f.Engine
+		}
+	}
+	end, _ := usage()
+	fmt.Fprintf(b.table, "One forecast of it: %d CPU µs on the engine %s.\n", (end-trained).Microseconds()/forecasts, engine)
+	return nil
+}
+
+// search times what tiercast train --search 50 does.
+func (b bench) search(ctx context.Context) error {
+	trace, began := b.largest(), time.Now()
+	start, _ := usage()
+	result, err := study.Run(ctx, []study.Workload{trace}, study.Options{Preset: study.Thesis, Search: 50, Threads: 2, Seed: seed})
+	if err != nil {
+		return err
+	}
+	end, _ := usage()
+	fmt.Fprintf(b.table, "Searching on %s: %.0f CPU s, %.0f s by the clock.\n%s\n", trace.Name, (end - start).Seconds(), time.Since(began).Seconds(), result.Workloads[0].Summary())
+	return nil
+}
