@@ -2,13 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"runtime"
 	"slices"
 	"syscall"
 	"time"
 
+	"tiercast/internal/forecast"
+	"tiercast/internal/registry"
 	"tiercast/internal/resource"
 	"tiercast/internal/retrain"
 	"tiercast/internal/series"
@@ -64,19 +68,27 @@ func (b bench) cost(ctx context.Context) error {
 	trained, peak := usage()
 	fmt.Fprintf(b.table, "Retraining on %s: %.1f CPU s, and %d MB at the peak of the process (%s).\n", trace.Name, (trained - start).Seconds(), peak, outcome.Summary)
 
-	const forecasts = 10000
-	var engine string
+	live := registry.New(s, b.base, slog.Default())
+	return errors.Join(live.Refresh(ctx),
+		b.timeForecasts(h, b.base.Forecast),
+		b.timeForecasts(h, func(h *series.History) (*forecast.Forecast, error) { return live.Forecast(ctx, shard[0].ID, h) }))
+}
+
+func (b bench) timeForecasts(h *series.History, predict func(*series.History) (*forecast.Forecast, error)) error {
+	const forecasts = 5000
+	var last forecast.Forecast
+	start, _ := usage()
 	for ago := range series.Minute(forecasts) {
-		f, err := b.base.Forecast(h.Between(h.Start(), h.End()-ago))
+		f, err := predict(h.Between(h.Start(), h.End()-ago))
 		if err != nil {
 			return err
 		}
 		if f != nil {
-			engine = f.Engine
+			last = *f
 		}
 	}
 	end, _ := usage()
-	fmt.Fprintf(b.table, "One forecast of it: %d CPU µs on the engine %s.\n", (end-trained).Microseconds()/forecasts, engine)
+	fmt.Fprintf(b.table, "One forecast by %s on %s: %d CPU µs.\n", last.Model, last.Engine, (end-start).Microseconds()/forecasts)
 	return nil
 }
 

@@ -22,12 +22,19 @@ type Network struct {
 
 // New returns a network with random weights.
 func New(spec Spec, seed uint64) (*Network, error) {
+	n, err := Blank(spec)
+	if err == nil {
+		n.randomise(rand.New(rand.NewPCG(seed, 0)))
+	}
+	return n, err
+}
+
+// Blank returns a network whose weights are zero, for the caller to fill in.
+func Blank(spec Spec) (*Network, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
-	n := &Network{spec: spec.clone(), weights: make([]float32, spec.Parameters())}
-	n.randomise(rand.New(rand.NewPCG(seed, 0)))
-	return n, nil
+	return &Network{spec: spec.clone(), weights: make([]float32, spec.Parameters())}, nil
 }
 
 // randomise draws the weights uniformly: within He's limit for a ReLU layer, and within PyTorch's

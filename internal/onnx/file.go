@@ -112,7 +112,7 @@ func readNetwork(body message, specJSON string) (*nn.Network, error) {
 	if err := json.Unmarshal([]byte(specJSON), &spec); err != nil {
 		return nil, fmt.Errorf("read its shape: %w", err)
 	}
-	network, err := nn.New(spec, 0)
+	network, err := nn.Blank(spec)
 	if err != nil {
 		return nil, err
 	}

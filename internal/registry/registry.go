@@ -29,12 +29,12 @@ type Registry struct {
 	version  store.Version
 	reads    int
 	// loaded has the models in memory by blob, and nil for those found damaged.
-	loaded map[string]*forecast.Model
+	loaded map[string]*forecast.Packed
 }
 
 // New returns a registry that has only the base model until it is refreshed.
 func New(s store.Store, base *forecast.Model, log *slog.Logger) *Registry {
-	return &Registry{store: s, base: base, log: log, loaded: map[string]*forecast.Model{}}
+	return &Registry{store: s, base: base, log: log, loaded: map[string]*forecast.Packed{}}
 }
 
 // Refresh begins a tick: it reads the manifest if that has changed. After an error the registry
@@ -52,7 +52,7 @@ func (r *Registry) Refresh(ctx context.Context) error {
 				standing[v.Blob] = true
 			}
 		}
-		maps.DeleteFunc(r.loaded, func(blob string, _ *forecast.Model) bool { return !standing[blob] })
+		maps.DeleteFunc(r.loaded, func(blob string, _ *forecast.Packed) bool { return !standing[blob] })
 	}
 	r.choose(ctx, Generalist) // first, since every resource can fall back on it
 	if errors.Is(err, store.ErrUnchanged) {
@@ -66,11 +66,15 @@ func (r *Registry) Forecast(ctx context.Context, id resource.ID, h *series.Histo
 	r.mu.Lock()
 	own, shared := r.choose(ctx, id), r.choose(ctx, Generalist)
 	r.mu.Unlock()
-	for _, model := range []*forecast.Model{own, shared} {
-		if model == nil {
+	for _, packed := range []*forecast.Packed{own, shared} {
+		if packed == nil {
 			continue
 		}
-		f, err := model.Forecast(h)
+		var f *forecast.Forecast
+		model, err := packed.Unpack()
+		if err == nil {
+			f, err = model.Forecast(h)
+		}
 		if err == nil {
 			return f, nil
 		}
@@ -88,7 +92,7 @@ func (r *Registry) Lead(id resource.ID) *upstream.Lead {
 
 // choose returns the newest sound version of one model that is in memory or can be fetched in this
 // tick, or nil. It frees the versions behind that one.
-func (r *Registry) choose(ctx context.Context, id resource.ID) (chosen *forecast.Model) {
+func (r *Registry) choose(ctx context.Context, id resource.ID) (chosen *forecast.Packed) {
 	for _, version := range r.manifest.Models[id].Versions {
 		switch {
 		case version.Withdrawn:
@@ -101,20 +105,21 @@ func (r *Registry) choose(ctx context.Context, id resource.ID) (chosen *forecast
 	return chosen
 }
 
-func (r *Registry) load(ctx context.Context, version Version) *forecast.Model {
-	model, known := r.loaded[version.Blob]
-	if known || r.reads >= readsPerTick {
-		return model
+func (r *Registry) load(ctx context.Context, version Version) *forecast.Packed {
+	if packed, known := r.loaded[version.Blob]; known || r.reads >= readsPerTick {
+		return packed
 	}
 	r.reads++
 	model, err := Load(ctx, r.store, version)
-	if err != nil {
-		r.log.WarnContext(ctx, "a model cannot be loaded, so the next best forecasts", "error", err)
+	if err == nil {
+		r.loaded[version.Blob] = model.Pack()
+		return r.loaded[version.Blob]
 	}
-	if err == nil || errors.Is(err, ErrDamaged) {
-		r.loaded[version.Blob] = model
+	r.log.WarnContext(ctx, "a model cannot be loaded, so the next best forecasts", "error", err)
+	if errors.Is(err, ErrDamaged) {
+		r.loaded[version.Blob] = nil
 	} else {
 		r.reads = readsPerTick // storage is failing: do not spend the tick on it
 	}
-	return model
+	return nil
 }

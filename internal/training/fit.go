@@ -36,6 +36,8 @@ type Recipe struct {
 	// Anchor, if set, keeps a trained quantile model's forecasts near what they were.
 	Anchor float64 `json:"anchor,omitempty"`
 	Seed   uint64  `json:"seed"`
+	// Packable rounds the weights, so that a deployment, which packs its models, runs the one that was judged.
+	Packable bool `json:"packable,omitempty"`
 	// Threads never changes the result.
 	Threads int `json:"-"`
 	// OnEpoch, if set, is called after each epoch. An error ends the fit.
@@ -93,6 +95,9 @@ func (d Data) Fit(ctx context.Context, start *forecast.Model, recipe Recipe) (*f
 	})
 	if err != nil {
 		return nil, curve, err
+	}
+	if recipe.Packable {
+		forecast.Round(network)
 	}
 	model, err := forecast.NewModel(start.Name, start.Spec(), network)
 	return model, curve, err

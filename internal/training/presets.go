@@ -19,7 +19,7 @@ const (
 func TuningRecipe(resources int, seed uint64) Recipe {
 	return Recipe{
 		Examples: 12000 + 4000*min(resources, 12), Epochs: 6, Batch: 128,
-		Optimiser: nn.Nadam, LearningRate: 6e-4, Anneal: true, Anchor: 2.5, Seed: seed,
+		Optimiser: nn.Nadam, LearningRate: 6e-4, Anneal: true, Anchor: 2.5, Packable: true, Seed: seed,
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"tiercast/internal/forecast"
 	"tiercast/internal/series"
 	"tiercast/internal/synthetic"
@@ -127,6 +129,14 @@ func TestFineTuningLearnsWhatTheBaseModelCannotKnow(t *testing.T) {
 	}
 	if !slices.Equal(before, base.Network().Weights()) {
 		t.Error("fine-tuning changed the base model")
+	}
+}
+
+func TestPackingChangesNoFineTunedModel(t *testing.T) {
+	h := workload(synthetic.Shop, series.Day)
+	tuned := quickly(t, []Block{Whole(h)}, 1)
+	if diff := cmp.Diff(must(tuned.Forecast(h)), must(must(tuned.Pack().Unpack()).Forecast(h))); diff != "" {
+		t.Errorf("(-tuned +packed):\n%s", diff)
 	}
 }
 
