@@ -146,3 +146,17 @@ func TestTextInTheParameterFileStaysText(t *testing.T) {
 		t.Errorf("got %s, %v", &text, err)
 	}
 }
+
+func TestWhatAzureAutoscalesIsHeldAgainstItsRealBill(t *testing.T) {
+	plan := made("shop", "P1v3x8", synthetic.Steady, 1)
+	plan.Autoscaled = true
+	config, az := subscription("")
+	id := az.Add(plan)
+	az.Advance(6 * series.Hour)
+	az.Resize(id, catalog.Size{SKU: "P1v3", Instances: 12})
+	config.Now = series.MinuteOf(az.Advance(3 * series.Hour))
+	r := must(assess.Run(t.Context(), config)).Findings[0].Result
+	if want := az.Outcome(id, r.From, r.To).Bill; math.Abs(r.Current.Bill-want) > 0.01*want {
+		t.Errorf("got a bill of %v, want %v", r.Current.Bill, want)
+	}
+}

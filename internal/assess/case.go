@@ -69,10 +69,7 @@ func takeOver(c *backtest.Case, tier *catalog.Tier, counts series.Series) error 
 		}
 		count, most = int(n), max(most, int(n))
 	}
-	if len(past.Resizes) > 0 {
-		return errors.New("its count is changed by Azure, so its present size does not tell its bill")
-	}
-	c.Resource.Size.Instances = max(most, 1)
+	c.Past, c.Resource.Size.Instances = past, max(most, 1)
 	c.Resource.Autoscaled, c.Resource.CountFixed = false, ""
 	c.Warnings = append(c.Warnings, "Azure changes its count now. The saving is against the counts that it really had, and needs that scaling turned off.")
 	return nil

@@ -1,6 +1,9 @@
 package tabular
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // sampleRows is how many rows are looked at to find the header.
 const sampleRows = 100
@@ -67,9 +70,17 @@ func vote(cell string) int {
 	}
 }
 
+var datePattern = regexp.MustCompile(`^\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}(?:$|[ ,T])`)
+
+// isFigure reports whether a cell is a number or a date. An ID that begins with digits is neither.
 func isFigure(cell string) bool {
-	cell = strings.TrimLeft(cell, "+-−.$€£")
-	return cell != "" && cell[0] >= '0' && cell[0] <= '9'
+	cell = strings.Trim(cell, "−$€£% ")
+	for _, mark := range [...]DecimalMark{Point, Comma} {
+		if _, isNumber := parseNumber(cell, mark); isNumber {
+			return true
+		}
+	}
+	return datePattern.MatchString(cell)
 }
 
 type row struct {

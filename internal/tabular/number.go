@@ -72,15 +72,15 @@ func (t *Table) numbers(c *column, mark DecimalMark) reading[float64] {
 		if Missing(cell) {
 			return math.NaN(), true
 		}
-		cell = strings.Replace(norm.NFKC.String(cell), "−", "-", 1) // full-width digits, no-break spaces
+		cell = strings.Replace(norm.NFKC.String(cell), "−", "-", 1) // NFKC narrows full-width digits
 		return parseNumber(strings.Trim(cell, units), mark)
 	})
 }
 
 func parseNumber(cell string, mark DecimalMark) (float64, bool) {
-	decimal, separators := ".", ", '’"
+	decimal, separators := ".", ", '’\u00a0\u202f"
 	if mark == Comma {
-		decimal, separators = ",", ". '’"
+		decimal, separators = ",", ". '’\u00a0\u202f"
 	} else if value, err := strconv.ParseFloat(cell, 64); err == nil {
 		return value, finite(value)
 	}

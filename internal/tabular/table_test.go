@@ -130,6 +130,13 @@ func TestATableOfWordsHasItsHeaderBelowTheTitle(t *testing.T) {
 	}
 }
 
+func TestIDsThatBeginWithDigitsAreNoFigures(t *testing.T) {
+	const text = "customer,subscription\na,f1111111-1111-1111\nb,11111111-1111-1111\nc,2e111111-1111-1111\n"
+	if table, err := tabular.Read("a.csv", strings.NewReader(text), tabular.Format{}); err != nil || table.Len() != 3 || table.Numeric("subscription") {
+		t.Errorf("got %+v, %v", table, err)
+	}
+}
+
 func TestWherePicksRowsOrSaysWhatThereIs(t *testing.T) {
 	const text = "timestamp,case,cpu_cores\n2026-01-13,a,1\n2026-01-13,B,2\n"
 	_, values, err := load(text, tabular.Format{Where: map[string]string{"Case": "b", "absent": "x"}})
