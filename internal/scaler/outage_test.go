@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
 	"tiercast/internal/registry"
 	"tiercast/internal/resource"
 	"tiercast/internal/retrain"
@@ -23,29 +25,39 @@ func (d *deployment) withModels() *registry.Registry {
 	return live
 }
 
-func TestAnOutageAtPeakHoursShrinksNothingAndTheEveningStillDoes(t *testing.T) {
-	const thursday = synthetic.Monday + 4*series.Week + 3*series.Day
-	const began = thursday + 16*series.Hour + 10
-	d := deploy(t, optedIn, sandbox.Config{Now: began - 70, History: 8 * series.Day})
+const thursday = synthetic.Monday + 4*series.Week + 3*series.Day
+
+// office deploys a plan that is busy from 8:00 to 18:00, with the clock at a given minute.
+func office(t *testing.T, now series.Minute) (*deployment, resource.ID) {
+	d := deploy(t, optedIn, sandbox.Config{Now: now, History: 8 * series.Day})
 	d.withModels()
 	load := sandbox.Synthetic(synthetic.Workload{Shape: synthetic.Office, Seed: 1, Cores: 8, MemoryGiB: 3})
-	id := d.Add(sandbox.Resource{Name: "shop", Size: size("P1v3x6"), Apps: []sandbox.App{{Name: "web", Load: load}}})
-	d.Schedule(id, sandbox.Outage(began, began+40))
-	cores := func() float64 { return d.state(id).Last.Basis.Capacity[series.CPU] }
+	return d, d.Add(sandbox.Resource{Name: "shop", Size: size("P1v3x5"), Apps: []sandbox.App{{Name: "web", Load: load}}})
+}
 
-	d.run(70)
-	atPeak, writes := cores(), len(d.Writes())
-	d.run(40)
-	if last := d.state(id).Last; !strings.Contains(last.Reason, "incident") {
-		t.Errorf("during the outage it says %q", last.Reason)
+func TestAnOrdinaryEveningShrinks(t *testing.T) {
+	d, id := office(t, thursday+17*series.Hour)
+	d.run(180)
+	if last := d.state(id).Last; last.Basis.Capacity[series.CPU] > 5 {
+		t.Errorf("it still has %v of 10 cores at night: %s", last.Basis.Capacity[series.CPU], last.Reason)
 	}
-	d.run(20)
-	if len(d.Writes()) != writes {
-		t.Fatalf("the outage caused %+v", d.Writes()[writes:])
+}
+
+func TestAnOutageAtPeakHoursShrinksNothingAndIsKeptOutOfTraining(t *testing.T) {
+	const began = thursday + 10*series.Hour + 30
+	d, id := office(t, began-40)
+	d.Schedule(id, sandbox.Outage(began, began+40))
+	said := false
+	for range 40 + 70 {
+		d.run(1)
+		last := d.state(id).Last
+		if last.Action == decide.Resize && last.Basis.SeenAt >= began && cores(last.To) < cores(last.From) {
+			t.Fatalf("at %s: %s", last.Time, last.Reason)
+		}
+		said = said || strings.Contains(last.Reason, "incident")
 	}
-	d.run(4 * 60)
-	if cores() > atPeak/2 {
-		t.Errorf("it has %v cores at night and had %v at the peak", cores(), atPeak)
+	if !said {
+		t.Error("no decision gave the incident as its reason")
 	}
 	h := must(state.ReadHistories(t.Context(), d.config.Store, d.ids(), began-series.Hour, d.now()))[id]
 	for m := began - series.Hour; m < h.End(); m++ {
@@ -63,7 +75,7 @@ func TestTrainingFindsTheResourceWhoseLoadComesFirst(t *testing.T) {
 	worker := d.Add(sandbox.Resource{Name: "worker", Size: size("P2v3x3"), Load: func(m series.Minute) sandbox.Demand { return load(m - 25) }})
 	d.run(1)
 	for _, id := range d.ids() {
-		t.Log(must(retrain.Run(t.Context(), d.config.Store, must(models.Base()), retrain.Job{Model: id, At: d.now()})).Summary)
+		must(retrain.Run(t.Context(), d.config.Store, must(models.Base()), retrain.Job{Model: id, At: d.now()}))
 	}
 	d.run(1)
 	if lead := live.Lead(worker); lead == nil || lead.From != front || live.Lead(front) != nil {
@@ -76,4 +88,8 @@ func (d *deployment) ids() (ids []resource.ID) {
 		ids = append(ids, r.ID)
 	}
 	return ids
+}
+
+func cores(s catalog.Size) float64 {
+	return must(catalog.Builtin().For(catalog.AppService, catalog.Linux).Find(s)).Capacity[series.CPU]
 }

@@ -15,6 +15,7 @@ import (
 type trace struct {
 	callees, callers map[string][]string
 	harm             map[string]Departure // in the metric of the symptom
+	local            map[string]Departure // the worst in what calls do not pass on
 	traffic          map[string]float64
 	counted          bool    // whether the metric is a count, which traffic does not scale
 	sign             float64 // of a departure that does harm
@@ -24,6 +25,7 @@ func newTrace(q *Question, departures []Departure, symptom Departure) *trace {
 	t := &trace{
 		callees: map[string][]string{}, callers: map[string][]string{},
 		harm: map[string]Departure{}, traffic: map[string]float64{},
+		local:   worstByService(departures, func(d Departure) bool { return d.Kind() == frame.Local }),
 		counted: symptom.Kind() == frame.Errors, sign: 1,
 	}
 	if symptom.Kind() == frame.Success {
@@ -71,7 +73,9 @@ func (t *trace) shares(caller string) []float64 {
 		shares[i] = t.accountsFor(caller, callee, map[string]bool{caller: true})
 	}
 	sum := floats.Sum(shares)
-	if _, measured := t.harm[caller]; sum > 1 || sum > 0 && !measured {
+	if _, measured := t.harm[caller]; !measured && sum > 0 {
+		floats.Scale(1/(sum+t.strain(caller)), shares)
+	} else if sum > 1 {
 		floats.Scale(1/sum, shares)
 	}
 	return shares
@@ -82,7 +86,7 @@ func (t *trace) accountsFor(caller, callee string, visited map[string]bool) floa
 	theirs, measured := t.harm[callee]
 	if !measured { // look through it
 		visited[callee] = true
-		most := 0.0
+		most := t.strain(callee)
 		for _, next := range t.callees[callee] {
 			if !visited[next] {
 				most = max(most, t.accountsFor(caller, next, visited))
@@ -104,6 +108,10 @@ func (t *trace) accountsFor(caller, callee string, visited map[string]bool) floa
 	slope := floats.Dot(theirs.excess, ours.excess) / floats.Dot(ours.excess, ours.excess)
 	return credence(theirs.Sigmas) * min(max(slope*t.callsPerRequest(callee), 0), 1)
 }
+
+// strain stands in for harm where a service does not measure that. It is weaker evidence, so it
+// takes three times the departure.
+func (t *trace) strain(service string) float64 { return credence(t.local[service].Sigmas / 3) }
 
 // callsPerRequest takes every caller of a service to call it equally often per request of its own.
 func (t *trace) callsPerRequest(callee string) float64 {

@@ -114,7 +114,7 @@ func harms(d Departure) bool {
 func (q *Question) byBlame(departures []Departure, symptom Departure) []Suspect {
 	t := newTrace(q, departures, symptom)
 	blame, reached := t.blame(symptom.Service), t.reach(symptom.Service)
-	local := worstByService(departures, func(d Departure) bool { return d.Kind() == frame.Local })
+	local := t.local
 	total := float64(unheardOf) // so that the largest of some slight departures is not made much of
 	for _, service := range slices.Sorted(maps.Keys(local)) {
 		total += local[service].Sigmas
