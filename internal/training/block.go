@@ -2,7 +2,6 @@
 package training
 
 import (
-	"math"
 	"math/rand/v2"
 
 	"tiercast/internal/forecast"
@@ -83,27 +82,20 @@ func anywhere(random *rand.Rand) func(from, to series.Minute) series.Minute {
 	return func(from, to series.Minute) series.Minute { return from + series.Minute(random.Int64N(int64(to-from))) }
 }
 
-// eventful picks origins in proportion to how much is going on: saturation, a recent change, or a
-// change that came at this time yesterday. Those are rare, and they decide the bill and the service
-// level. The choice rests on the inputs alone, so it biases no forecast.
-func (b Block) eventful(random *rand.Rand) func(from, to series.Minute) series.Minute {
-	cpu := b.History.Load[series.CPU]
-	change := func(from, to series.Minute) float64 {
-		const idle = 0.5 // cores
-		if share := math.Abs(cpu.At(to)-cpu.At(from)) / (cpu.At(to) + cpu.At(from) + idle); share > 0 {
-			return share
+// nearSaturation picks, half the time, an origin that follows a saturated reading if there is one.
+// Those are rare and decide the service level. The choice rests on the inputs alone, so it biases
+// no forecast.
+func (b Block) nearSaturation(random *rand.Rand) func(from, to series.Minute) series.Minute {
+	return func(from, to series.Minute) series.Minute {
+		picked := anywhere(random)(from, to)
+		if random.IntN(2) == 0 {
+			return picked
 		}
-		return 0
-	}
-	return func(from, to series.Minute) (picked series.Minute) {
-		var total float64
-		for origin := from; origin < to; origin += b.step() {
-			weight := 0.1 + change(origin-16, origin-1) + change(origin-series.Day-1, origin-series.Day+12)
+		for origin, seen := from, 0; origin < to; origin += b.step() {
 			if b.History.Marks.At(origin - 1).Has(series.Saturated(series.CPU) | series.Saturated(series.Memory)) {
-				weight++
-			}
-			if total += weight; random.Float64()*total < weight {
-				picked = origin
+				if seen++; random.IntN(seen) == 0 {
+					picked = origin
+				}
 			}
 		}
 		return picked

@@ -53,7 +53,7 @@ func collect(ctx context.Context, spec *forecast.Spec, blocks []Block, limit int
 		if spec.Method == forecast.Point {
 			perOrigin = 1
 		}
-		for _, origin := range block.origins(max(limit/len(blocks)/perOrigin, 1), block.eventful(random)) {
+		for _, origin := range block.origins(max(limit/len(blocks)/perOrigin, 1), block.nearSaturation(random)) {
 			found, err := spec.Examples(block.before(origin))
 			if err != nil {
 				return nil, err
