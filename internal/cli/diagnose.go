@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -114,7 +113,7 @@ func (r *diagnoseRequest) readOptions() (err error) {
 }
 
 func (r *diagnoseRequest) readData(ctx context.Context, data *diagnose.Data, files []string) error {
-	const mostDays, afterIncident = 93, 3 * time.Hour
+	const mostDays = 93 // as far back as Azure keeps metrics
 	named := r.storage != "" || r.subscription != "" || r.workspace != ""
 	switch {
 	case len(files) > 0 && named:
@@ -127,21 +126,20 @@ func (r *diagnoseRequest) readData(ctx context.Context, data *diagnose.Data, fil
 		return data.ReadFiles(files, r.Format)
 	case r.days < 1 || r.days > mostDays:
 		return fmt.Errorf("--days is %d: give from 1 to %d", r.days, mostDays)
-	}
-	end, length := time.Now(), series.Minute(r.days)*series.Day
-	if !r.Incident.IsZero() {
-		end = r.Incident.Add(afterIncident)
-	}
-	if r.storage != "" || !named && orEnvironment("", "TIERCAST_STORAGE") != "" {
+	case r.storage != "" || !named && r.storageLocation() != "":
 		s, err := r.openStore(ctx)
 		if err != nil {
 			return err
 		}
-		return data.ReadDeployment(ctx, s, end, length)
-	}
-	if !named && r.subscriptionID() == "" {
+		return data.ReadDeployment(ctx, s, diagnose.Reach{Days: r.days, Incident: r.Incident})
+	case named || r.subscriptionID() != "":
+		return r.readAzure(ctx, data)
+	default:
 		return errors.New("there is nothing to diagnose: give a file, --storage or --subscription")
 	}
+}
+
+func (r *diagnoseRequest) readAzure(ctx context.Context, data *diagnose.Data) error {
 	cloud, err := r.openCloud()
 	if err != nil {
 		return err
@@ -150,7 +148,11 @@ func (r *diagnoseRequest) readData(ctx context.Context, data *diagnose.Data, fil
 	if err != nil {
 		return err
 	}
-	return data.ReadAzure(ctx, cloud, source, end, length)
+	now, err := r.now(ctx)
+	if err != nil {
+		return err
+	}
+	return data.ReadAzure(ctx, cloud, source, diagnose.Reach{Days: r.days, Incident: r.Incident}, series.MinuteOf(now))
 }
 
 func diagnoseText(c *console, r *diagnose.Result) {

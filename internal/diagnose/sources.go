@@ -98,8 +98,22 @@ func (data *Data) ReadNormal(text string, files []string, format tabular.Format)
 	return Period{from, to}, nil
 }
 
-// ReadDeployment adds the histories that a deployment keeps, up to an instant or its latest tick.
-func (data *Data) ReadDeployment(ctx context.Context, s store.Store, to time.Time, length series.Minute) error {
+// Reach is how much to read from a live source: so many days up to the present, or else up to a few
+// hours after an incident.
+type Reach struct {
+	Days     int
+	Incident time.Time
+}
+
+func (r Reach) minutes(now series.Minute) (from, to series.Minute) {
+	if to = now; !r.Incident.IsZero() {
+		to = min(now, series.MinuteOf(r.Incident)+3*series.Hour)
+	}
+	return to - series.Minute(r.Days)*series.Day, to
+}
+
+// ReadDeployment adds the histories that a deployment keeps.
+func (data *Data) ReadDeployment(ctx context.Context, s store.Store, reach Reach) error {
 	resources, err := state.ReadResources(ctx, s)
 	if err != nil {
 		return err
@@ -115,14 +129,14 @@ func (data *Data) ReadDeployment(ctx context.Context, s store.Store, to time.Tim
 	for _, r := range resources {
 		ids = append(ids, r.ID)
 	}
-	end := min(heartbeat.Time+1, series.MinuteOf(to))
-	histories, err := state.ReadHistories(ctx, s, ids, end-length, end)
+	from, to := reach.minutes(heartbeat.Time + 1)
+	histories, err := state.ReadHistories(ctx, s, ids, from, to)
 	data.AddHistories(histories)
 	return err
 }
 
 // ReadAzure adds the metrics of a subscription's resources and apps.
-func (data *Data) ReadAzure(ctx context.Context, cloud resource.Cloud, source metrics.Source, to time.Time, length series.Minute) error {
+func (data *Data) ReadAzure(ctx context.Context, cloud resource.Cloud, source metrics.Source, reach Reach, now series.Minute) error {
 	listing, err := cloud.List(ctx, catalog.Kinds())
 	if err != nil {
 		return err
@@ -135,8 +149,8 @@ func (data *Data) ReadAzure(ctx context.Context, cloud resource.Cloud, source me
 	for i, r := range resources {
 		resources[i].Facts = facts[r.ID]
 	}
-	end := series.MinuteOf(to)
-	readings, err := source.Read(ctx, metrics.Request{Resources: resources, From: end - length, To: end})
+	from, to := reach.minutes(now)
+	readings, err := source.Read(ctx, metrics.Request{Resources: resources, From: from, To: to})
 	data.AddReadings(resources, readings)
 	return err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// depth is the share of the lowest expected load under which two readings in a row are a fall.
+	// depth is the share of the lowest expected load under which a reading is a fall.
 	depth = 0.6
 	// onset is how long a fall may take; the hour that it is compared with ends before that.
 	onset series.Minute = 10
@@ -43,7 +43,8 @@ type State struct {
 	// Sign is empty unless an incident is on.
 	Sign  Sign          `json:"sign,omitempty"`
 	Since series.Minute `json:"since,omitzero"`
-	// Reason completes "an incident is on: ...".
+	// Reason says why the resource must not shrink. The first low reading sets it, since a forecast
+	// can follow a single one, but it takes a second to put the incident On the record.
 	Reason string `json:"reason,omitempty"`
 	// Limit is the reading under which the incident goes on. It is fixed when the incident begins,
 	// so that it cannot adapt to the fault.
@@ -67,9 +68,13 @@ func (s State) Next(h *series.History, f *forecast.Forecast) State {
 	case s.On():
 		return s
 	}
+	s.Reason = ""
 	for _, sign := range [...]Sign{Errors, Requests, CPU} {
-		if begun := s.begin(gauge{h, sign}, now); begun.On() {
+		switch begun := s.begin(gauge{h, sign}, now); {
+		case begun.On() && begun.Since < now:
 			return begun
+		case begun.On() && s.Reason == "":
+			s.Reason = begun.Reason
 		}
 	}
 	if cpu := (gauge{h, CPU}); f != nil && len(f.Windows) > 0 && cpu.at(now) >= cpu.lowestBefore(now) {
@@ -80,8 +85,7 @@ func (s State) Next(h *series.History, f *forecast.Forecast) State {
 
 // begin returns the incident that a gauge shows, or a calm state.
 func (s State) begin(g gauge, now series.Minute) State {
-	reading := max(g.at(now), g.at(now-1)) // one low minute is a blip
-	expected := g.lowestBefore(now)
+	reading, expected := g.at(now), g.lowestBefore(now)
 	if !g.fallen(reading, expected) {
 		return State{}
 	}

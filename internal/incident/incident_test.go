@@ -68,7 +68,7 @@ func gullible(h *series.History) *forecast.Forecast { return flat(h.Load[series.
 
 func none(*series.History) *forecast.Forecast { return nil }
 
-func TestAnOutageIsHeldFromItsSecondReadingUntilItHasSettled(t *testing.T) {
+func TestAnOutageIsOnFromItsSecondReadingUntilItHasSettled(t *testing.T) {
 	for reason, fault := range map[string]func(*series.History){
 		"CPU fell":      func(h *series.History) { scale(&h.Load[series.CPU], peak, 40, 0.3) },
 		"requests fell": func(h *series.History) { scale(&h.Signals[series.Requests], peak, 40, 0) },
@@ -87,6 +87,15 @@ func TestAnOutageIsHeldFromItsSecondReadingUntilItHasSettled(t *testing.T) {
 		if len(got) != 1 || got[0].since != 0 || got[0].noticed != 1 || got[0].ended != 40+settle || !strings.Contains(got[0].reason, reason) {
 			t.Errorf("%s: got %#v", reason, got)
 		}
+	}
+}
+
+func TestOneLowReadingHoldsForThatMinuteAndIsNoIncident(t *testing.T) {
+	h := workload(synthetic.Steady, 1)
+	scale(&h.Load[series.CPU], peak, 1, 0.1)
+	low := State{}.Next(h.Between(0, peak+1), nil)
+	if back := low.Next(h.Between(0, peak+2), nil); low.On() || low.Reason == "" || back != (State{}) {
+		t.Errorf("got %+v, then %+v", low, back)
 	}
 }
 
