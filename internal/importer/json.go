@@ -17,7 +17,8 @@ import (
 	"tiercast/internal/metrics"
 )
 
-const maxJSONBytes = 1 << 30
+// A document is held whole while it is decoded, but a file of them is not.
+const maxDocumentBytes, maxJSONBytes = 256 << 20, 2 << 30
 
 // metricSuffix is what a metric's ID adds to that of its resource.
 var metricSuffix = regexp.MustCompile(`(?i)/providers/microsoft\.insights/metrics/.*`)
@@ -67,7 +68,7 @@ func (s sample) value(m meaning) float64 {
 
 // addJSON reads documents that follow one another or stand in a list.
 func (c collection) addJSON(name string, r io.Reader) error {
-	limited := &io.LimitedReader{R: r, N: maxJSONBytes}
+	limited := &io.LimitedReader{R: r, N: maxDocumentBytes}
 	buffered := bufio.NewReader(limited)
 	start, _ := buffered.Peek(256)
 	decoder := json.NewDecoder(buffered)
@@ -75,18 +76,19 @@ func (c collection) addJSON(name string, r io.Reader) error {
 		_, _ = decoder.Token() // the bracket just seen
 	}
 	var err error
-	for err == nil && decoder.More() {
+	for err == nil && decoder.More() && decoder.InputOffset() <= maxJSONBytes {
 		var d document
 		if err = decoder.Decode(&d); err == nil {
 			c.addDocument(d)
+			limited.N = maxDocumentBytes
 		}
 	}
 	if err == nil {
 		_, err = decoder.Token() // More hides an error in reading
 	}
 	switch {
-	case limited.N == 0:
-		return fmt.Errorf("%s has more than %d GiB of JSON: split the file", name, maxJSONBytes>>30)
+	case limited.N == 0 || decoder.InputOffset() > maxJSONBytes:
+		return fmt.Errorf("%s has more than %d MiB in one reply or %d GiB in all: export fewer days or resources", name, maxDocumentBytes>>20, maxJSONBytes>>30)
 	case err != nil && !errors.Is(err, io.EOF):
 		return fmt.Errorf("%s is not the whole JSON of az monitor metrics list (%w): export it again", name, err)
 	}
