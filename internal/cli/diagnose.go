@@ -49,7 +49,7 @@ service_metric, or long, with a column that names the service.`,
 	flags.StringVar(&r.incident, "incident", "", "the `time` at which the incident to explain began (default the worst one found)")
 	flags.StringVar(&r.Symptom, "symptom", "", "the `metric` that alarmed, as service_metric, to trace down the call graph")
 	flags.StringVar(&r.graph, "graph", "", "a `file` of known calls, with columns caller and callee")
-	flags.StringVar(&r.normal, "normal", "", "a `period` in which all was well: FROM..TO, a file, or COLUMN=VALUE (default the hours before the incident)")
+	flags.StringVar(&r.normal, "normal", "", "a `period` in which all was well: FROM..TO, a file, or COLUMN=VALUE (default the hour before the incident)")
 	flags.StringToStringVar(&r.Where, "where", nil, "read only the rows with `COLUMN=VALUE`")
 	flags.IntVar(&r.Groups, "groups", 0, "the number of groups (default chosen from the data)")
 	flags.StringSliceVar(&r.Hints, "hint", nil, "start the metrics whose names hold this `text` in one group; may be repeated")

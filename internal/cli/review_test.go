@@ -22,8 +22,15 @@ import (
 // reviewFolder returns the storage of three ticks that observed so many plans, on 2 February 2026.
 func reviewFolder(t *testing.T, plans int) string {
 	t.Helper()
-	az, folder := sandbox.New(sandbox.Config{History: 2 * series.Day}), t.TempDir()
+	az := sandbox.New(sandbox.Config{History: 2 * series.Day})
 	az.AddFleet(sandbox.Fleet{Plans: plans})
+	return reviewTicks(t, az)
+}
+
+// reviewTicks returns the storage of three ticks that observed a sandbox.
+func reviewTicks(t *testing.T, az *sandbox.Azure) string {
+	t.Helper()
+	folder := t.TempDir()
 	connection, err := azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: az})
 	if err != nil {
 		t.Fatal(err)

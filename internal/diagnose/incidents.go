@@ -138,12 +138,12 @@ func (d *diagnosis) trueStart(row int) int {
 	return row
 }
 
-// normalFor returns the rows to compare an incident with: those given, or the hours before it.
+// normalFor returns the rows to compare an incident with: those given, or the hour before it.
 func (d *diagnosis) normalFor(incident frame.Span) frame.Span {
 	if d.Options.Normal != (Period{}) {
 		return d.learn
 	}
-	return d.normalBefore(incident.From, d.frame.Rows(3*time.Hour, 36))
+	return d.normalBefore(incident.From, d.frame.Rows(time.Hour, 36))
 }
 
 func (d *diagnosis) rank(series []frame.Series, normal, during frame.Span) []Cause {

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"tiercast/internal/diagnose/frame"
 	"tiercast/internal/diagnose/granger"
 	"tiercast/internal/forecast"
 	"tiercast/internal/resource"
@@ -72,10 +71,14 @@ func leader(own *series.History, peers map[resource.ID]*series.History, from, to
 		return "", false
 	}
 	levels := func(h *series.History) (values []float64) {
+		last := 0.0 // stands in for a gap
 		for m := from; m+span <= to; m += span {
-			values = append(values, level(h, m, span))
+			if v := level(h, m, span); !math.IsNaN(v) {
+				last = v
+			}
+			values = append(values, last)
 		}
-		return frame.Filled(values)
+		return values
 	}
 	effect, highest := levels(own), 0.0
 	for _, id := range slices.Sorted(maps.Keys(peers)) {
