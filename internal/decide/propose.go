@@ -105,8 +105,8 @@ func (s *Subject) standstill(state *State, in Input, unknown error) (Cause, stri
 // assess gathers what the guards need to know.
 func (s *Subject) assess(state *State, in Input, current catalog.Option, basis *Basis) *guard.Case {
 	original, err := s.Catalog.Find(state.Original)
-	if err != nil {
-		original = current
+	if err != nil || original.Instances == 0 { // it was found with a size that can bound nothing
+		state.Original, original = current.Size, current
 	}
 	c := &guard.Case{
 		Now: in.Now, Resource: &s.Resource, Rules: &s.Rules, Catalog: s.Catalog, Traits: s.Traits,

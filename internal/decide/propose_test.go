@@ -44,6 +44,19 @@ func TestASizeSetAboveTheCeilingMayShrinkOnceItHasBeenRespected(t *testing.T) {
 	s.Notice(noon-4*series.Hour, size("P3v3"), catalog.Someone)
 	expect(t, s.propose(), "P3v3", ByForecast)
 	expect(t, s.propose("P2v3"), "P2v3", ByForecast)
+
+	s.load(series.CPU, -series.Day, -series.Day+60, 3) // which the original P0v3 could not serve tomorrow
+	expect(t, s.propose("P0v3", "P2v3"), "P2v3", ByLimit)
+}
+
+func TestAnOriginalSizeThatBoundsNothingGivesWayToTheFirstThatDoes(t *testing.T) {
+	for _, found := range []string{"P1v4", "P1v3x0"} {
+		s := newScene(t, catalog.AppService, found, "")
+		s.Notice(noon-series.Day, size("P2v3"), catalog.Someone)
+		s.resized(7, s.propose("P0v3").To.String())
+		s.Now += 7
+		expect(t, s.propose("P2v3"), "P2v3", ByForecast)
+	}
 }
 
 func TestAShrinkThatDoesHarmIsRolledBackPastWindowsAndCaps(t *testing.T) {

@@ -115,10 +115,14 @@ func (c *Case) ceilings() (guards []Guard) {
 		guards = append(guards, bar(MaxInstances, because("max_instances is %d", most),
 			func(o *catalog.Option) bool { return o.Instances > max(most, c.Current.Instances) }))
 	}
-	ceiling := cmp.Or(c.Rules.MaxPricePerHour, c.Original.Price)
+	ceiling := c.ceiling()
 	why := because("its ceiling is %.4g %s an hour (max_price_per_hour raises it)", ceiling, c.Catalog.Currency)
-	const rounding = 1e-9 // two small instances cost as much as one large, but not to the last bit
 	return append(guards, bar(Ceiling, why, func(o *catalog.Option) bool {
 		return o.Price > ceiling+rounding && o.Price > c.Current.Price-rounding
 	}))
 }
+
+// rounding lets two small instances cost as much as one large, which they do but for the last bit.
+const rounding = 1e-9
+
+func (c *Case) ceiling() float64 { return cmp.Or(c.Rules.MaxPricePerHour, c.Original.Price) }

@@ -34,6 +34,9 @@ func (c *Case) passingFloors() (guards []Guard) {
 	if g, applies := c.windowCloses(); applies {
 		guards = append(guards, g)
 	}
+	if c.Current.Price > c.ceiling()+rounding {
+		guards = append(guards, c.noWayBack())
+	}
 	if held := c.memoryBeforeRestarts(); held > 0 {
 		why := because("its apps held %.1f GiB before a restart and will fill it again", held)
 		guards = append(guards, floor(MemoryRefills, why, series.Load{series.Memory: min(held/c.Rules.Up, c.Current.Capacity[series.Memory])}, 0))
@@ -81,6 +84,18 @@ func (c *Case) windowCloses() (g Guard, applies bool) {
 		}
 	}
 	return floor(WindowCloses, because("the restart window is closing, and the size must last until %s", reopens), need, 0), true
+}
+
+// noWayBack keeps a size above the ceiling for as long as the past week needed it: once shrunk for a
+// quiet night, it could not grow back for the day.
+func (c *Case) noWayBack() Guard {
+	var need series.Load
+	for d := range series.Dimensions {
+		if week := c.History.Load[d].Between(c.Now-series.Week, c.Now).Summary(); week.Count > 0 {
+			need[d] = min(week.Peak, c.Current.Capacity[d])
+		}
+	}
+	return floor(NoWayBack, because("it is above its ceiling, so it could not grow back for this week's peak (max_price_per_hour raises it)"), need, 0)
 }
 
 // memoryBeforeRestarts returns the memory that the apps held steadily until a restart of the last

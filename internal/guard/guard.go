@@ -37,6 +37,7 @@ const (
 	Reserved       Code = "reserved"
 	ScheduledFloor Code = "scheduled-floor"
 	WindowCloses   Code = "window-closes"
+	NoWayBack      Code = "no-way-back"
 	MemoryRefills  Code = "memory-refills"
 	ResponseTime   Code = "response-time"
 	SafeSize       Code = "safe-size"

@@ -37,7 +37,7 @@ func (t *tick) backfill(ctx context.Context, shards []*shard) {
 	past := state.Histories{}
 	if err == nil {
 		for _, it := range items {
-			found, _ := it.subject.Catalog.Find(it.Found) // a size that is not known yields no readings
+			found := it.found()
 			past[it.ID] = &series.History{}
 			readings.Apply(past[it.ID], it.Resource.Resource, func(series.Minute) catalog.Option { return found }, to)
 		}
@@ -63,6 +63,7 @@ func (t *tick) neediest(shards []*shard) (neediest *shard, items []*item) {
 		for _, it := range sh.items {
 			switch {
 			case t.now < sh.BackfillAt || it.Unscalable != "" || it.Filled <= it.Since-backfillSpan:
+			case it.found().Tier == nil: // its percentages mean nothing until the catalogue has its size
 			case neediest == nil || it.Filled > items[0].Filled:
 				neediest, items = sh, []*item{it}
 			case neediest == sh && it.Filled == items[0].Filled:
@@ -71,4 +72,10 @@ func (t *tick) neediest(shards []*shard) (neediest *shard, items []*item) {
 		}
 	}
 	return neediest, items
+}
+
+// found returns the size that the resource was found with, which has no Tier if it is not known.
+func (it *item) found() catalog.Option {
+	option, _ := it.subject.Catalog.Find(it.Found)
+	return option
 }
