@@ -77,3 +77,11 @@ func (s Scale) Rows(rows [][]float64) [][]float64 {
 	}
 	return scaled
 }
+
+// SquaredDistance is that between two scaled rows.
+func SquaredDistance(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += (a[i] - b[i]) * (a[i] - b[i])
+	}
+	return sum
+}

@@ -46,16 +46,16 @@ func (c Conditions) row() []float64 {
 
 // Minutes returns, oldest first, the minutes for which both an app and its plan have reported.
 func Minutes(readings metrics.Readings, plan *resource.Resource, app resource.ID) (minutes []Minute) {
-	seconds, requests, workingSet := readings.Of(app, "HttpResponseTime"), readings.Of(app, "Requests"), readings.Of(app, "AverageMemoryWorkingSet")
+	seconds, requests := readings.Of(app, "HttpResponseTime"), readings.Of(app, "Requests")
 	cpu, memory := readings.Of(plan.ID, "CpuPercentage"), readings.Of(plan.ID, "MemoryPercentage")
-	own, all := cores(readings, app), cores(readings, plan.Apps...)
+	own, all := loadOf(readings, app), loadOf(readings, plan.Apps...)[series.CPU]
 	for m := seconds.Start; m < seconds.End(); m++ {
 		if !(seconds.At(m) > 0 && requests.At(m) > 0 && cpu.At(m) > 0) {
 			continue
 		}
 		c := Conditions{
-			Rate: requests.At(m) / 60, Cores: orZero(own.At(m)), Share: 1,
-			MemoryGiB: orZero(workingSet.At(m)) / (1 << 30), CPU: cpu.At(m) / 100, Memory: orZero(memory.At(m)) / 100,
+			Rate: requests.At(m) / 60, Cores: orZero(own[series.CPU].At(m)), Share: 1,
+			MemoryGiB: orZero(own[series.Memory].At(m)), CPU: cpu.At(m) / 100, Memory: orZero(memory.At(m)) / 100,
 		}
 		if all.At(m) > 0 {
 			c.Share = c.Cores / all.At(m)
@@ -65,17 +65,21 @@ func Minutes(readings metrics.Readings, plan *resource.Resource, app resource.ID
 	return minutes
 }
 
-// cores returns the CPU that some apps use together.
-func cores(readings metrics.Readings, apps ...resource.ID) (sum series.Series) {
-	for _, app := range apps {
-		seconds := readings.Of(app, "CpuTime")
-		for m := seconds.Start; m < seconds.End(); m++ {
-			if !series.Missing(seconds.At(m)) {
-				sum.Set(m, orZero(sum.At(m))+seconds.At(m)/60)
+// loadOf returns the cores and the GiB that some apps use together. Unlike a plan's percentages, they
+// do not depend on the size that served.
+func loadOf(readings metrics.Readings, apps ...resource.ID) (load [series.Dimensions]series.Series) {
+	add := func(sum *series.Series, reported series.Series, unit float64) {
+		for m := reported.Start; m < reported.End(); m++ {
+			if !series.Missing(reported.At(m)) {
+				sum.Set(m, orZero(sum.At(m))+reported.At(m)/unit)
 			}
 		}
 	}
-	return sum
+	for _, app := range apps {
+		add(&load[series.CPU], readings.Of(app, "CpuTime"), 60)
+		add(&load[series.Memory], readings.Of(app, "AverageMemoryWorkingSet"), 1<<30)
+	}
+	return load
 }
 
 // orZero reads a gap as zero, as it is for an idle app.

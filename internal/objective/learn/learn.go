@@ -1,0 +1,96 @@
+// Package learn fits and publishes the model of each app that has a response-time objective.
+package learn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"tiercast/internal/latency/hosted"
+	"tiercast/internal/metrics"
+	"tiercast/internal/objective"
+	"tiercast/internal/resource"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+	"tiercast/internal/state"
+	"tiercast/internal/store"
+)
+
+const (
+	// window is the past that a model is fitted to: every day of the week.
+	window = series.Week
+	// mostPlans keeps one run to a few minutes. Those with the oldest models go first.
+	mostPlans = 100
+)
+
+// plan is a plan with objectives, and the age of the oldest of their models.
+type plan struct {
+	resource.Resource
+	objectives []objective.Objective
+	fitted     series.Minute
+}
+
+// Run refits the objectives' models on the last week, and returns a sentence for the log about each.
+// An app that cannot be read or fitted keeps the model that it has. A run that is killed changes
+// nothing, and one that is repeated reads no metrics again for what it has fitted.
+func Run(ctx context.Context, s store.Store, source metrics.Source, current *settings.Settings, now series.Minute) (outcomes []string, err error) {
+	models := objective.NewModels(s)
+	if err := models.Refresh(ctx); err != nil && !errors.Is(err, objective.ErrDamaged) {
+		return nil, err
+	}
+	plans, apps, err := inventory(ctx, s, current, models)
+	if err != nil || len(plans) == 0 {
+		return nil, err
+	}
+	var problems []error
+	for _, p := range plans[:min(len(plans), mostPlans)] {
+		if p.fitted == now {
+			continue
+		}
+		readings, err := source.Read(ctx, metrics.Request{Resources: []resource.Resource{p.Resource}, From: now - window, To: now})
+		if err != nil {
+			problems = append(problems, fmt.Errorf("reading the response times on %s: %w", p.ID.Name(), err))
+			continue
+		}
+		for _, o := range p.objectives {
+			model, err := hosted.Fit(hosted.Minutes(readings, &p.Resource, o.App), uint64(now))
+			if err != nil {
+				outcomes = append(outcomes, fmt.Sprintf("no new response-time model for %s: %v", o.App.Name(), err))
+				continue
+			}
+			apps[o.App] = objective.Fitted{At: now, Model: model}
+			outcomes = append(outcomes, fmt.Sprintf("fitted the response time of %s, to within %.1f%% on held-out hours", o.App.Name(), 100*model.Error))
+		}
+	}
+	return outcomes, errors.Join(append(problems, models.Publish(ctx, apps))...)
+}
+
+// inventory returns the plans that have objectives, oldest model first, and the models still in use.
+func inventory(ctx context.Context, s store.Store, current *settings.Settings, models *objective.Models) ([]plan, map[resource.ID]objective.Fitted, error) {
+	resources, err := state.ReadResources(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	var plans []plan
+	apps := map[resource.ID]objective.Fitted{}
+	for _, r := range resources {
+		rules := current.For(r.Resource)
+		p := plan{Resource: r.Resource, objectives: objective.Of(&r.Resource, &rules)}
+		for i, o := range p.objectives {
+			fitted := models.Of(o.App)
+			if fitted.Model != nil {
+				apps[o.App] = fitted
+			}
+			if i == 0 || fitted.At < p.fitted {
+				p.fitted = fitted.At
+			}
+		}
+		if r.Gone == 0 && len(p.objectives) > 0 {
+			plans = append(plans, p)
+		}
+	}
+	slices.SortStableFunc(plans, func(a, b plan) int { return cmp.Compare(a.fitted, b.fitted) })
+	return plans, apps, nil
+}
