@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -204,19 +203,4 @@ func (az *Azure) listAutoscaleSettings(c *call) *reply {
 			"properties.profiles":          []object{{"name": "default", "capacity": capacity, "rules": []object{}}},
 		})
 	})
-}
-
-func (az *Azure) listLocks(c *call) *reply {
-	locked := az.within(c, func(r *machine) bool { return r.Locked })
-	return page(c, locked, az.config.PageSize, func(r *machine) json.RawMessage {
-		return encode(object{"id": r.spelling + "/providers/Microsoft.Authorization/locks/frozen", "name": "frozen", "properties.level": "ReadOnly"})
-	})
-}
-
-func listPermissions(_ *call, r *machine) *reply {
-	roles := []object{{"actions": []string{"*/read"}, "notActions": []string{}}}
-	if !r.ReadOnly {
-		roles = slices.Insert(roles, 0, object{"actions": []string{r.provider.resourceType + "/write"}, "notActions": []string{}})
-	}
-	return list(roles...)
 }

@@ -74,14 +74,15 @@ func (r *reply) send(w http.ResponseWriter) {
 
 // Patterns of paths.
 const (
-	inSubscription = "/subscriptions/{subscription}"
-	inGroup        = inSubscription + "/resourcegroups/{group}"
-	planPath       = inGroup + "/providers/microsoft.web/serverfarms/{name}"
-	serverPath     = inGroup + "/providers/microsoft.sql/servers/{server}"
-	databasePath   = serverPath + "/databases/{name}"
-	vmPath         = inGroup + "/providers/microsoft.compute/virtualmachines/{name}"
-	scaleSetPath   = inGroup + "/providers/microsoft.compute/virtualmachinescalesets/{name}"
-	permissions    = "/providers/microsoft.authorization/permissions"
+	inSubscription  = "/subscriptions/{subscription}"
+	inGroup         = inSubscription + "/resourcegroups/{group}"
+	planPath        = inGroup + "/providers/microsoft.web/serverfarms/{name}"
+	serverPath      = inGroup + "/providers/microsoft.sql/servers/{server}"
+	databasePath    = serverPath + "/databases/{name}"
+	vmPath          = inGroup + "/providers/microsoft.compute/virtualmachines/{name}"
+	scaleSetPath    = inGroup + "/providers/microsoft.compute/virtualmachinescalesets/{name}"
+	permissions     = "/providers/microsoft.authorization/permissions"
+	roleDefinitions = "/providers/microsoft.authorization/roledefinitions/"
 )
 
 func (az *Azure) newRoutes() *http.ServeMux {
@@ -108,6 +109,8 @@ func (az *Azure) newRoutes() *http.ServeMux {
 	read(inSubscription, "/providers/microsoft.sql/servers", az.listServers)
 	read(inSubscription, "/providers/microsoft.insights/autoscalesettings", az.listAutoscaleSettings)
 	read(inSubscription, "/providers/microsoft.authorization/locks", az.listLocks)
+	read(inSubscription, "/providers/microsoft.authorization/roleassignments", az.listRoleAssignments)
+	read(inSubscription+roleDefinitions+"{role}", "", getRoleDefinition)
 	read(inSubscription+"/{style}/{operation}", "", az.followOperation)
 	read(serverPath, "/databases", az.listDatabases)
 	read(planPath, "/skus", az.onResource(listPlanSKUs))
