@@ -43,7 +43,7 @@ place of Azure. The commands below deploy Tiercast into it, let time pass and ca
 	flags.IntVar(&f.fleet.ScaleSets, "scale-sets", 1, "how many scale sets")
 	flags.IntVar(&f.port, "port", 0, "the port to listen on (default: any free one)")
 	flags.StringVar(&f.out, "out", "", "a `folder` in which to keep the deployment's storage (default: a temporary one)")
-	flags.StringVar(&f.envFile, "env-file", "", "also write the sandbox's address to this `file`, as NAME=value lines")
+	flags.StringVar(&f.envFile, "env-file", "", "also write the variables to this `file`, as NAME=value lines")
 	cmd.AddCommand(sandboxDeployCommand(c), sandboxAdvanceCommand(c), sandboxOutageCommand(c), sandboxSurgeCommand(c), sandboxResizeCommand(c))
 	return cmd
 }
@@ -73,7 +73,7 @@ func (f sandboxFlags) serve(ctx context.Context, c *console) (err error) {
 }
 
 func (f sandboxFlags) announce(c *console, playground *demo.Playground) error {
-	env, lines := map[string]string{"TIERCAST_STORAGE": playground.Storage()}, []string{}
+	env, lines := map[string]string{}, []string{}
 	for _, setting := range playground.Env {
 		name, value, _ := strings.Cut(setting, "=")
 		env[name], lines = value, append(lines, name+"="+sandboxQuote(value))
@@ -81,13 +81,12 @@ func (f sandboxFlags) announce(c *console, playground *demo.Playground) error {
 	fmt.Fprintf(c.err, "Serving %s, %s, %s and %s with synthetic load. In another terminal, run:\n\n", report.Count(f.fleet.Plans, "plan"),
 		report.Count(f.fleet.Databases, "database"), report.Count(f.fleet.VMs, "VM"), report.Count(f.fleet.ScaleSets, "scale set"))
 	err := show(c, env, func(c *console, _ map[string]string) {
-		c.say("export %s\nexport TIERCAST_STORAGE=%s", strings.Join(lines, "\nexport "), sandboxQuote(playground.Storage()))
+		c.say("export %s", strings.Join(lines, "\nexport "))
 	})
 	fmt.Fprint(c.err, "\nThen try:\n  tiercast assess\n  tiercast sandbox deploy\n  tiercast sandbox advance 24h\n  tiercast status\n\nPress Ctrl-C to stop.\n")
 	if err != nil || f.envFile == "" {
 		return err
 	}
-	// Storage is left out: a function app that reads this file brings its own.
 	return writeFile(f.envFile, func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
 		return err

@@ -44,13 +44,10 @@ func OpenPlayground(ctx context.Context, fleet sandbox.Fleet, seed uint64, dir s
 		p.site.close()
 		return nil, err
 	}
-	p.Env = p.site.server.Env(certificate)
+	p.Env = append(p.site.server.Env(certificate), "TIERCAST_STORAGE="+dir)
 	az.Handle(controlPattern, control(p.obey))
 	return p, nil
 }
-
-// Storage returns the folder that a deployed function app writes to.
-func (p *Playground) Storage() string { return p.site.dir }
 
 // Run lets each real minute pass in the playground too, until the context ends.
 func (p *Playground) Run(ctx context.Context, problem func(string)) {
