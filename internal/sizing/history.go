@@ -1,0 +1,139 @@
+// Package sizing estimates what a new workload will need from what similar ones used. Its outputs
+// form a cascade: each is predicted from the inputs and the predictions of the outputs before it.
+package sizing
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"tiercast/internal/regress"
+	"tiercast/internal/tabular"
+)
+
+// leastRows gives each of ten folds a row.
+const leastRows = 10
+
+// History is past workloads with what they used, oldest first.
+type History struct {
+	Inputs, Outputs []string
+	// Notes are warnings about the tables that were read.
+	Notes []string
+
+	// rows hold numbers, and in place of a category its code. A missing value is NaN.
+	rows [][]float64
+	// used has each output's value in each row.
+	used [][]float64
+	// codes numbers the categories of each input that has them, from zero.
+	codes []map[string]int
+	// groups, if set, numbers the sets of rows that cross-validation must not split.
+	groups []int
+}
+
+// Read takes a history from a table. A column of text holds categories. A row that lacks an output
+// is left out of that output's model.
+func Read(t *tabular.Table, inputs, outputs []string) (*History, error) {
+	if err := regress.CheckColumns(t, inputs, outputs); err != nil {
+		return nil, err
+	}
+	h := &History{Inputs: inputs, Outputs: outputs, codes: make([]map[string]int, len(inputs))}
+	for _, name := range outputs {
+		values, err := t.Numbers(name)
+		if err != nil {
+			return nil, err
+		}
+		if h.used = append(h.used, values); len(known(values)) < leastRows {
+			return nil, fmt.Errorf("%s has too few rows: %d have a value of %s, and a model needs %d", t.Name, len(known(values)), name, leastRows)
+		}
+	}
+	for j, name := range inputs {
+		if !t.Numeric(name) {
+			h.codes[j] = map[string]int{}
+		}
+	}
+	var err error
+	if h.rows, err = h.read(t, true); err != nil {
+		return nil, err
+	}
+	for j, name := range inputs {
+		if len(regress.Column(h.rows, j)) == 0 {
+			return nil, fmt.Errorf("%s: the column %s is empty: leave it out of --inputs", t.Name, name)
+		}
+	}
+	for k, name := range outputs {
+		rows := known(h.used[k])
+		if leak := regress.Leak(regress.Pick(h.rows, rows), regress.Pick(h.used[k], rows), inputs, name); leak != "" {
+			h.Notes = append(h.Notes, leak)
+		}
+	}
+	return h, nil
+}
+
+// Workloads takes the inputs of new workloads from a table, for a Cascade of this history.
+func (h *History) Workloads(t *tabular.Table) ([][]float64, error) {
+	if err := regress.CheckColumns(t, h.Inputs, nil); err != nil {
+		return nil, err
+	}
+	return h.read(t, false)
+}
+
+// read returns a table's inputs. Unless it learns categories, an unknown one is missing, and noted.
+func (h *History) read(t *tabular.Table, learn bool) ([][]float64, error) {
+	return regress.Rows(t, h.Inputs, func(name string) ([]float64, error) {
+		input := slices.Index(h.Inputs, name)
+		if h.codes[input] == nil {
+			return t.Numbers(name)
+		}
+		texts, err := t.Texts(name)
+		column, unknown := slices.Repeat([]float64{math.NaN()}, len(texts)), []string(nil)
+		for i, text := range texts {
+			if _, found := h.codes[input][strings.ToLower(text)]; found || learn && text != "" {
+				column[i] = h.code(input, text)
+			} else if text != "" {
+				unknown = append(unknown, text)
+			}
+		}
+		if len(unknown) > 0 {
+			h.Notes = append(h.Notes, fmt.Sprintf("%s: the history has no %s like %q, so the other inputs decide (%d of %d rows)", t.Name, name, unknown[0], len(unknown), len(texts)))
+		}
+		return column, err
+	})
+}
+
+// code returns the number of a category in any letter case, and gives a new one the next.
+func (h *History) code(input int, category string) float64 {
+	codes, key := h.codes[input], strings.ToLower(category)
+	if _, found := codes[key]; !found {
+		codes[key] = len(codes)
+	}
+	return float64(codes[key])
+}
+
+// Len returns the number of rows.
+func (h *History) Len() int { return len(h.rows) }
+
+// Part returns the history of some of the rows.
+func (h *History) Part(rows []int) *History {
+	part := &History{Inputs: h.Inputs, Outputs: h.Outputs, rows: regress.Pick(h.rows, rows), codes: h.codes}
+	for _, values := range h.used {
+		part.used = append(part.used, regress.Pick(values, rows))
+	}
+	if h.groups != nil {
+		part.groups = regress.Pick(h.groups, rows)
+	}
+	return part
+}
+
+// Rows returns each row's inputs, and each output's values.
+func (h *History) Rows() (inputs, used [][]float64) { return h.rows, h.used }
+
+// known returns the places of the values that are not missing.
+func known(values []float64) (places []int) {
+	for i, value := range values {
+		if !math.IsNaN(value) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
