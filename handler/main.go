@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"tiercast/internal/app"
@@ -14,6 +15,8 @@ import (
 )
 
 func main() {
+	// The heap is mostly histories and weights, which hold no pointers, so collecting early is cheap.
+	debug.SetGCPercent(40)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The Functions host passes each line of standard output on to Application Insights.
 	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
