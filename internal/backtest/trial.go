@@ -22,10 +22,10 @@ func (t trial) with(p policy.Policy) trial {
 	return t
 }
 
-// at returns the trial with other multipliers. The one for shrinking keeps its ratio to up.
+// at returns the trial with other multipliers. They are as far apart as in the thesis (7.2.3).
 func (t trial) at(up float64) trial {
 	rules := &t.Subject.Rules
-	rules.Up, rules.Down = up, up*rules.Down/rules.Up
+	rules.Up, rules.Down = up, 0.75*up
 	return t
 }
 

@@ -20,7 +20,7 @@ func (Static) Rank(s *Situation, memory *Memory) []float64 {
 				need[d] = q
 			}
 		}
-		memory.Fixed = s.Options[s.Cheapest(need)].Size
+		memory.Fixed = s.Options[s.cheapest(need)].Size
 	}
 	if fixed := slices.IndexFunc(s.Options, func(o catalog.Option) bool { return o.Size == memory.Fixed }); fixed >= 0 {
 		return s.toward(fixed)
@@ -36,7 +36,8 @@ type Rules struct{}
 // Rank implements Policy.
 func (Rules) Rank(s *Situation, _ *Memory) []float64 {
 	const window, coolDown, scaleIn = 10, 5, 0.4
-	load, measured := s.recent(window)
+	end := s.History.End()
+	load, _, measured := s.summary(end-window, end)
 	if !measured || s.Now-s.Resized < coolDown {
 		return s.hold()
 	}

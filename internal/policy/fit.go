@@ -36,13 +36,24 @@ func (s *Situation) breach(load *series.Load, option int) float64 {
 	return outOfBounds * excess(load, &room, 1)
 }
 
-// Cheapest returns the index of the cheapest allowed option that holds a load, or else of the one
+// cheapest returns the index of the cheapest allowed option that holds a load, or else of the one
 // that comes nearest.
-func (s *Situation) Cheapest(load series.Load) int {
+func (s *Situation) cheapest(load series.Load) int {
 	best, least := s.Current, math.Inf(1)
 	for i := 0; i < len(s.Options) && least > 0; i++ {
 		if e := excess(&load, &s.Options[i].Capacity, 1); s.Allowed[i] && e < least {
 			best, least = i, e
+		}
+	}
+	return best
+}
+
+// Best returns the index of the allowed option of least cost. A tie goes to the current one.
+func (s *Situation) Best(costs []float64) int {
+	best := s.Current
+	for i, cost := range costs {
+		if s.Allowed[i] && (cost < costs[best] || !s.Allowed[best]) {
+			best = i
 		}
 	}
 	return best
@@ -66,13 +77,12 @@ func (s *Situation) hold() []float64 {
 	return costs
 }
 
-// recent returns the mean load over the last minutes of the history, and whether any was measured.
-func (s *Situation) recent(minutes series.Minute) (mean series.Load, measured bool) {
-	end := s.History.End()
+// summary returns the mean and the peak of the load in [from, to), and whether any was measured.
+func (s *Situation) summary(from, to series.Minute) (mean, peak series.Load, measured bool) {
 	for d, load := range &s.History.Load {
-		if summary := load.Between(end-minutes, end).Summary(); summary.Count > 0 {
-			mean[d], measured = summary.Mean, true
+		if summary := load.Between(from, to).Summary(); summary.Count > 0 {
+			mean[d], peak[d], measured = summary.Mean, summary.Peak, true
 		}
 	}
-	return mean, measured
+	return mean, peak, measured
 }

@@ -46,13 +46,16 @@ func byPrice(s *Situation, load series.Load) []float64 {
 // growOnly stands in for a forecast that is missing: it grows to hold the last ten minutes, and
 // never shrinks.
 func growOnly(s *Situation) []float64 {
-	load, _ := s.recent(10)
+	end := s.History.End()
+	load, _, _ := s.summary(end-10, end)
 	current := &s.Options[s.Current]
+	for d := range load {
+		if series.AtCapacity(load[d], current.Capacity[d]) {
+			load[d] *= 1.5 // the readings hide how much more is wanted
+		}
+	}
 	if excess(&load, &current.Capacity, s.Up) == 0 {
 		return s.hold()
-	}
-	for d := range series.Dimensions {
-		load[d] *= surge(s, d)
 	}
 	costs := byPrice(s, load)
 	for i := range costs {

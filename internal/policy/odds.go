@@ -3,6 +3,8 @@ package policy
 import (
 	"math"
 
+	"tiercast/internal/catalog"
+	"tiercast/internal/forecast"
 	"tiercast/internal/series"
 )
 
@@ -10,39 +12,57 @@ import (
 //
 // It interpolates the chance's inverse fourth root, which is straight for a generalised Pareto
 // distribution of shape 1/4. Beyond the last quantile that gives the heavy tail that load has.
-type odds struct {
-	roots []float64 // (1 - level)^(-1/4) for each level
-	loads []float64
-}
+type odds []knot
+
+// knot is one quantile, and the line from it to the next.
+type knot struct{ load, root, slope float64 }
 
 func newOdds(levels []float64) odds {
-	o := odds{make([]float64, len(levels)), make([]float64, len(levels))}
+	o := make(odds, len(levels))
 	for i, level := range levels {
-		o.roots[i] = 1 / math.Sqrt(math.Sqrt(1-level))
+		o[i].root = 1 / math.Sqrt(math.Sqrt(1-level))
 	}
 	return o
 }
 
-// set takes the quantiles of one dimension, times a factor.
-func (o *odds) set(quantiles []series.Load, d series.Dimension, factor float64) {
-	for i := range quantiles {
-		o.loads[i] = factor * quantiles[i][d]
+// rate sets what an hour on each of the first options costs in a window: its price, and for each
+// dimension the penalty times the chance of running short.
+func (o odds) rate(rates []float64, options []catalog.Option, window forecast.Window, penalty *series.Load) {
+	for i := range rates {
+		rates[i] = options[i].Price
+	}
+	for d := range series.Dimensions {
+		if penalty[d] == 0 {
+			continue
+		}
+		o.set(window.Quantiles, d)
+		for i := range rates {
+			if capacity := options[i].Capacity[d]; capacity > 0 {
+				rates[i] += penalty[d] * o.above(capacity)
+			}
+		}
 	}
 }
 
-func (o *odds) above(capacity float64) float64 {
-	high := len(o.loads) - 1
-	for high > 1 && o.loads[high-1] > capacity {
-		high--
+// set takes the quantiles of one dimension.
+func (o odds) set(quantiles []series.Load, d series.Dimension) {
+	const steep = 1e12 // stands for no spread at all
+	o[0].load, o[0].slope = quantiles[0][d], steep
+	for i := 1; i < len(o); i++ {
+		o[i].load = quantiles[i][d]
+		o[i].slope = min((o[i].root-o[i-1].root)/(o[i].load-o[i-1].load), steep)
+		o[i-1].slope = o[i].slope
 	}
-	low := max(high-1, 0)
-	if o.loads[high] <= o.loads[low] { // no spread: the load is certain
-		if o.loads[high] > capacity {
-			return 1
-		}
-		return 0
+}
+
+func (o odds) above(capacity float64) float64 {
+	i := len(o) - 1
+	for i > 0 && o[i].load > capacity {
+		i--
 	}
-	along := (capacity - o.loads[low]) / (o.loads[high] - o.loads[low])
-	root := max(o.roots[low]+along*(o.roots[high]-o.roots[low]), 1)
-	return 1 / (root * root * root * root)
+	root := o[i].root + o[i].slope*(capacity-o[i].load)
+	if root < 1 {
+		return 1
+	}
+	return 1 / ((root * root) * (root * root))
 }

@@ -15,6 +15,16 @@ type fees struct {
 	grow, shrink float64
 }
 
+// feesFor returns the fees of a resource whose load calls for a usual hourly price.
+func feesFor(s *Situation, usual float64) fees {
+	for i := range s.Options {
+		if s.Allowed[i] && s.Options[i].Instances != s.Options[s.Current].Instances {
+			return fees{restart: needless * restartFee * usual, recount: recountFee * usual}
+		}
+	}
+	return fees{restart: restartFee * usual, recount: recountFee * usual}
+}
+
 // at returns the fees of a move whose new size serves from a minute. The dearer size is billed from
 // the start of the period in which the move is ordered to the end of that in which it ends.
 func (f fees) at(s *Situation, serves series.Minute) fees {
@@ -42,7 +52,7 @@ func moments(s *Situation) []series.Minute {
 	for _, w := range s.Forecast.Windows {
 		all = append(all, w.To, w.To.Ceil(period)-slack, (w.To-s.ResizeTime).Floor(period)+s.ResizeTime)
 	}
-	all = append(all, (first + series.Hour).Ceil(period))
+	all = append(all, max(slices.Max(all), first+series.Hour).Ceil(period))
 	all = slices.DeleteFunc(all, func(m series.Minute) bool { return m < first })
 	slices.Sort(all)
 	return slices.Compact(all)
@@ -58,11 +68,11 @@ type paths struct {
 	cost, moved []float64
 }
 
-func newPaths(s *Situation) *paths {
-	n := len(s.Options)
-	p := &paths{s: s, tier: make([]int, n), cost: make([]float64, n), moved: make([]float64, n)}
+// newPaths returns empty paths over the first n options.
+func newPaths(s *Situation, n int) *paths {
+	p := &paths{s: s, tier: make([]int, n), cost: make([]float64, n, len(s.Options)), moved: make([]float64, n, len(s.Options))}
 	tiers := make([]*catalog.Tier, 0, 32)
-	for i := range s.Options {
+	for i := range n {
 		if p.tier[i] = slices.Index(tiers, s.Options[i].Tier); p.tier[i] < 0 {
 			p.tier[i], tiers = len(tiers), append(tiers, s.Options[i].Tier)
 		}
@@ -71,10 +81,12 @@ func newPaths(s *Situation) *paths {
 	return p
 }
 
-// serve puts a stretch of so many hours, at each option's hourly rate, before the paths.
+// serve puts a stretch of so many hours, at each option's hourly rate, before the paths. What
+// follows it then lies further off, and fades.
 func (p *paths) serve(rates []float64, hours float64) {
+	fade := math.Exp(-hours / foresight)
 	for i := range p.cost {
-		p.cost[i] += rates[i] * hours
+		p.cost[i] = fade*p.cost[i] + (1-fade)*foresight*rates[i]
 	}
 }
 
@@ -95,7 +107,12 @@ func (p *paths) sweep(f fees, first, step int, hours float64) {
 	}
 	for i := first; i >= 0 && i < len(p.cost); i += step {
 		billed, sameTier := hours*p.s.Options[i].Price, &p.best[p.tier[i]]
-		p.moved[i] = min(p.moved[i], min(*sameTier+f.recount, anyTier+f.restart)-billed)
+		if via := *sameTier + f.recount - billed; via < p.moved[i] {
+			p.moved[i] = via
+		}
+		if via := anyTier + f.restart - billed; via < p.moved[i] {
+			p.moved[i] = via
+		}
 		if arrive := p.cost[i] + billed; arrive < *sameTier && p.s.Allowed[i] {
 			*sameTier, anyTier = arrive, min(anyTier, arrive)
 		}

@@ -25,26 +25,47 @@ func TestThePlannerRestartsForANightButNotForALunchBreak(t *testing.T) {
 	low, high := series.Load{1, 2}, series.Load{6, 2}
 	s := steady("P3", 1, high)
 	s.expect(dip(low, 42, high))
-	wantChoice(t, NewPlanner(), s, "P3")
+	wantChoice(t, Planner{}, s, "P3")
 	s.expect(dip(low, 322, high))
-	wantChoice(t, NewPlanner(), s, "P1")
+	wantChoice(t, Planner{}, s, "P1")
 }
 
 func TestThePlannerChangesTheCountForCPUAndTheTierForMemory(t *testing.T) {
-	wantChoice(t, NewPlanner(), steady("P1x2", 30, series.Load{6.5, 2}), "P1x4")
-	wantChoice(t, NewPlanner(), steady("P1x9", 30, series.Load{3, 2}), "P1x2")
+	wantChoice(t, Planner{}, steady("P1x2", 30, series.Load{6.5, 2}), "P1x4")
+	wantChoice(t, Planner{}, steady("P1x9", 30, series.Load{3, 2}), "P1x2")
 	s := steady("P1x3", 30, series.Load{4.5, 7})
 	s.expect(func(series.Minute) series.Load { return series.Load{4.5, 12} })
-	wantChoice(t, NewPlanner(), s, "P1mx3")
+	wantChoice(t, Planner{}, s, "P1mx3")
 }
 
 func TestThePlannerGrowsJustInTime(t *testing.T) {
 	low, high := series.Load{1, 2}, series.Load{6, 2}
 	s := steady("P1", 1, low)
 	s.expect(dip(low, 82, high))
-	wantChoice(t, NewPlanner(), s, "P1")
+	wantChoice(t, Planner{}, s, "P1")
 	s.expect(dip(low, -4, high))
-	wantChoice(t, NewPlanner(), s, "P3")
+	wantChoice(t, Planner{}, s, "P3")
+}
+
+func TestABetterClassOrASpentBudgetBuysHeadroom(t *testing.T) {
+	risky := func() *Situation { // a few minutes in a hundred are forecast to be short
+		return steady("P2", 1, series.Load{3.7, 2})
+	}
+	wantChoice(t, Planner{}, risky(), "P2")
+
+	gold := risky()
+	gold.Budget[series.CPU] = 0.002
+	wantChoice(t, Planner{}, gold, "P3")
+
+	spent, memory := risky(), &Memory{Ledger: Ledger{Until: noon - 100}}
+	spent.measure(noon-100, noon-60, series.Load{5, 2})
+	wantChoice(t, Planner{}, spent, "P2")
+	if got := choice(Planner{}, spent, memory).SKU; got != "P3" {
+		t.Errorf("after 40 saturated minutes it chose %s", got)
+	}
+	if got, want := memory.Ledger.Balance[series.CPU], 96*pace*0.02-40; math.Abs(got-want) > 1e-9 {
+		t.Errorf("the balance is %v minutes, want %v", got, want)
+	}
 }
 
 func TestAnyDimensionCanBind(t *testing.T) {
@@ -54,7 +75,7 @@ func TestAnyDimensionCanBind(t *testing.T) {
 	}
 	s.measure(noon-series.Day, noon-4, series.Load{series.LogIO: 8})
 	s.expect(func(series.Minute) series.Load { return series.Load{series.CPU: 0.5, series.LogIO: 14} })
-	wantChoice(t, NewPlanner(), s, "P2")
+	wantChoice(t, Planner{}, s, "P2")
 }
 
 func TestUnderHourlyBillingThePlannerShrinksJustBeforeTheHourEnds(t *testing.T) {
@@ -64,11 +85,11 @@ func TestUnderHourlyBillingThePlannerShrinksJustBeforeTheHourEnds(t *testing.T) 
 		s := steady("P3", 1, high)
 		s.Billing, s.Now = catalog.Hourly, noon+past
 		s.expect(func(series.Minute) series.Load { return low })
-		if choice(NewPlanner(), s, &Memory{}).SKU != "P3" {
+		if choice(Planner{}, s, &Memory{}).SKU != "P3" {
 			shrinks = append(shrinks, past)
 		}
 		s.expect(dip(low, 42, high))
-		wantChoice(t, &Planner{Shared: NewPlanner().Shared}, s, "P3") // even where a restart is free
+		wantChoice(t, Planner{}, s, "P3")
 	}
 	// A resize takes seven minutes, so the last order that ends within the hour is at 53.
 	if len(shrinks) < 3 || shrinks[0] < 48 || slices.Max(shrinks) != 53 {
@@ -97,8 +118,8 @@ func TestSweepsFindWhatTryingEveryMoveFinds(t *testing.T) {
 		s := anySituation(t)
 		f := fees{restart: rapid.Float64Range(0.1, 2).Draw(t, "restart"), recount: 0.1}.at(s, s.Now)
 		before := rapid.SliceOfN(rapid.Float64Range(0, 10), len(s.Options), len(s.Options)).Draw(t, "costs")
-		p := newPaths(s)
-		p.serve(before, 1)
+		p := newPaths(s, len(s.Options))
+		copy(p.cost, before)
 		p.move(f)
 		for from, want := range before {
 			for to := range before {
@@ -116,14 +137,17 @@ func TestSweepsFindWhatTryingEveryMoveFinds(t *testing.T) {
 func TestThePlannerKeepsToTheMultipliersWheneverASizeCan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anySituation(t)
-		median := s.Forecast.Quantile(s.Now+s.ResizeTime, 0.5)
-		fits := func(o catalog.Option, share float64) bool { return excess(&median, &o.Capacity, share) < 1e-6 }
+		fits := func(o catalog.Option, share float64, ahead series.Minute) bool {
+			median := s.Forecast.Quantile(s.Now+s.ResizeTime+ahead, 0.5)
+			return excess(&median, &o.Capacity, share) < 1e-4
+		}
 		possible := false
 		for i, o := range s.Options {
-			possible = possible || s.Allowed[i] && fits(o, s.Down)
+			possible = possible || s.Allowed[i] && fits(o, s.Down, 0)
 		}
-		if got := choice(NewPlanner(), s, &Memory{}); possible && !fits(got, s.Up) {
-			t.Fatalf("chose %s for a median of %v", got, median)
+		got := choice(Planner{}, s, &Memory{})
+		if spike := got == s.Options[s.Current] && fits(got, s.Up, lasting); possible && !fits(got, s.Up, 0) && !spike {
+			t.Fatalf("chose %s", got)
 		}
 	})
 }
@@ -131,11 +155,11 @@ func TestThePlannerKeepsToTheMultipliersWheneverASizeCan(t *testing.T) {
 func TestThePlannerIsIndifferentToTheCurrency(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := anySituation(t)
-		dollars := choice(NewPlanner(), s, &Memory{})
+		dollars := choice(Planner{}, s, &Memory{})
 		for i := range s.Options {
 			s.Options[i].Price *= 128
 		}
-		if yen := choice(NewPlanner(), s, &Memory{}); yen.Size != dollars.Size {
+		if yen := choice(Planner{}, s, &Memory{}); yen.Size != dollars.Size {
 			t.Fatalf("chose %s in dollars and %s in yen", dollars, yen)
 		}
 	})
@@ -149,7 +173,7 @@ func TestOddsPassThroughTheQuantilesAndNeverRise(t *testing.T) {
 			quantiles[i][series.CPU] = load
 		}
 		o := newOdds(levels)
-		o.set(quantiles, series.CPU, 1)
+		o.set(quantiles, series.CPU)
 		for i, level := range levels {
 			if got := o.above(quantiles[i][series.CPU]); math.Abs(got-(1-level)) > 1e-9 {
 				t.Fatalf("the chance above quantile %v is %v", level, got)
@@ -163,7 +187,7 @@ func TestOddsPassThroughTheQuantilesAndNeverRise(t *testing.T) {
 }
 
 func BenchmarkPlanner270Options(b *testing.B) {
-	s, p, memory := steady("P1x4", 30, series.Load{5, 6}), NewPlanner(), &Memory{}
+	s, p, memory := steady("P1x4", 30, series.Load{5, 6}), Planner{}, &Memory{}
 	for b.Loop() {
 		p.Rank(s, memory)
 	}

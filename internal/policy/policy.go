@@ -25,7 +25,7 @@ func Names() []string { return []string{"planner", "mapper", "thesis", "static",
 func Named(name string) (Policy, error) {
 	switch name {
 	case "planner":
-		return NewPlanner(), nil
+		return Planner{}, nil
 	case "mapper":
 		return Mapper{}, nil
 	case "thesis":

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"math"
 	"slices"
 	"testing"
 
@@ -78,13 +77,7 @@ func (s *Situation) expect(median func(ahead series.Minute) series.Load) {
 
 // choice returns the allowed size that a policy ranks first.
 func choice(p Policy, s *Situation, memory *Memory) catalog.Option {
-	costs := p.Rank(s, memory)
-	for i := range costs {
-		if !s.Allowed[i] {
-			costs[i] = math.Inf(1)
-		}
-	}
-	return s.Options[slices.Index(costs, slices.Min(costs))]
+	return s.Options[s.Best(p.Rank(s, memory))]
 }
 
 func wantChoice(t *testing.T, p Policy, s *Situation, want string) {
@@ -106,7 +99,7 @@ func TestEveryNameHasAPolicy(t *testing.T) {
 }
 
 func TestWithoutAForecastNoPolicyThatNeedsOneShrinks(t *testing.T) {
-	for _, p := range []Policy{NewPlanner(), Mapper{}, Thesis{}} {
+	for _, p := range []Policy{Planner{}, Mapper{}, Thesis{}} {
 		idle, saturated := steady("P3", 1, series.Load{0.1, 1}), steady("P1m", 1, series.Load{9, 1})
 		idle.Forecast, saturated.Forecast = nil, nil
 		wantChoice(t, p, idle, "P3")
@@ -117,7 +110,7 @@ func TestWithoutAForecastNoPolicyThatNeedsOneShrinks(t *testing.T) {
 }
 
 func TestUnderACeilingTheNearestSizeCostsLeast(t *testing.T) {
-	for _, p := range []Policy{NewPlanner(), Mapper{}, Thesis{}} {
+	for _, p := range []Policy{Planner{}, Mapper{}, Thesis{}} {
 		s := steady("P1", 1, series.Load{20, 2})
 		for i, o := range s.Options {
 			s.Allowed[i] = o.Price < 1.4

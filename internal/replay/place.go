@@ -21,13 +21,7 @@ func (r Replay) Place() (catalog.Option, error) {
 		return r.Subject.Catalog.Find(r.Subject.Resource.Size)
 	}
 	s.Unplaced = true
-	costs, best := r.Subject.Policy.Rank(s, &policy.Memory{}), s.Current
-	for i, cost := range costs {
-		if s.Allowed[i] && (cost < costs[best] || !s.Allowed[best]) {
-			best = i
-		}
-	}
-	return s.Options[best], nil
+	return s.Options[s.Best(r.Subject.Policy.Rank(s, &policy.Memory{}))], nil
 }
 
 // Allowed lists the sizes that the standing limits permit when the replay starts.
