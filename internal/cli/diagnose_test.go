@@ -83,9 +83,7 @@ func TestDiagnoseFindsAnIncidentItsSpreadAndItsCauseUnaided(t *testing.T) {
 	for _, d := range got.Dependencies {
 		links = append(links, d.From+">"+d.To)
 	}
-	if !slices.Contains(links, "db>api") || !slices.Contains(links, "api>web") || slices.ContainsFunc(links, func(link string) bool {
-		return strings.Contains(link, "mail") || strings.HasPrefix(link, "web") || strings.HasSuffix(link, "db")
-	}) {
+	if slices.Sort(links); !slices.Equal(links, []string{"api>web", "db>api"}) {
 		t.Errorf("dependencies are %v", links)
 	}
 	if len(got.Groups) != 2 || len(got.Groups[0].Series) != 3 || !slices.Equal(got.Ungrouped, []diagnose.Ungrouped{{Series: "<i>idle_cpu", Why: "constant"}}) {

@@ -93,7 +93,7 @@ func (d *diagnosis) centroidEdges() (edges []ensemble.Edge) {
 // own, since k-Shape groups a series with its delayed echo.
 func (d *diagnosis) learnDependencies(edges []ensemble.Edge) {
 	var leads []lead
-	for to, g := range d.Result.Groups {
+	for to, g := range d.Groups {
 		candidates := d.candidates(to, edges)
 		for _, member := range g.members {
 			for _, from := range candidates {
@@ -106,15 +106,19 @@ func (d *diagnosis) learnDependencies(edges []ensemble.Edge) {
 	tested := d.offClock(d.standard, d.learn)
 	leads = significant(leads, tested)
 	slices.SortStableFunc(leads, func(a, b lead) int { return cmp.Compare(b.Gain, a.Gain) })
-	strongest, linked := map[int]float64{}, map[[2]string]bool{}
+	strongest, drivers := map[int]float64{}, map[string][]string{}
+	// A link is known if it is there, or if two stronger ones explain it.
+	known := func(from, to string) bool {
+		return slices.ContainsFunc(drivers[to], func(via string) bool { return via == from || slices.Contains(drivers[via], from) })
+	}
 	for _, l := range leads {
 		from, to := d.frame.Series[l.from], d.frame.Series[l.to]
 		// A far weaker lead than a series' strongest is most likely an echo of that one.
-		if strongest[l.to] = max(strongest[l.to], l.Gain); l.Gain < 0.75*strongest[l.to] || linked[[2]string{from.Service, to.Service}] {
+		if strongest[l.to] = max(strongest[l.to], l.Gain); l.Gain < 0.75*strongest[l.to] || known(from.Service, to.Service) {
 			continue
 		}
 		if oneWay(l, tested) {
-			linked[[2]string{from.Service, to.Service}] = true
+			drivers[to.Service] = append(drivers[to.Service], from.Service)
 			d.Dependencies = append(d.Dependencies, Dependency{from.Service, to.Service, l.Gain, from.Name(), to.Name(), &l.P})
 		}
 	}
@@ -128,9 +132,9 @@ func (d *diagnosis) candidates(group int, edges []ensemble.Edge) (places []int) 
 			groups = append(groups, e.From)
 		}
 	}
-	for rank := range d.Result.Groups[0].members {
+	for rank := range d.Groups[0].members {
 		for _, g := range groups {
-			if members := d.Result.Groups[g].members; rank < len(members) {
+			if members := d.Groups[g].members; rank < len(members) {
 				places = append(places, members[rank])
 			}
 		}

@@ -36,8 +36,8 @@ type Options struct {
 // diagnosis is a run in progress.
 type diagnosis struct {
 	*Result
-	Options
-	days [][]int // the frame's EarlierDays
+	given Options
+	days  [][]int // the frame's EarlierDays
 	// learn is the rows that groups and dependencies come from, and train the first of them.
 	learn, train frame.Span
 	// standard has each grouped series in standard units, and nil for the others.
@@ -59,7 +59,7 @@ func (data *Data) Diagnose(ctx context.Context, options Options) (*Result, error
 	}
 	d.group()
 	edges := d.centroidEdges()
-	if d.Calls == nil {
+	if d.given.Calls == nil {
 		d.learnDependencies(edges)
 	}
 	if err := ctx.Err(); err != nil {
@@ -74,12 +74,12 @@ func (data *Data) Diagnose(ctx context.Context, options Options) (*Result, error
 }
 
 func start(f *frame.Frame, options Options) (*diagnosis, error) {
-	d := &diagnosis{Options: options, days: f.EarlierDays(), Result: &Result{
+	d := &diagnosis{given: options, days: f.EarlierDays(), Result: &Result{
 		Version: Version, StepSeconds: f.Step.Seconds(), Series: len(f.Series), frame: f,
 		Causes: []Cause{}, Incidents: []Incident{}, Groups: []Group{}, Dependencies: []Dependency{}, Ungrouped: []Ungrouped{}, Notes: []string{},
 	}}
-	d.Result.Period, d.Services = d.period(frame.Span{To: len(f.Times)}), len(d.services())
-	if d.Options.Groups < 0 {
+	d.Period, d.Services = d.period(frame.Span{To: len(f.Times)}), len(d.services())
+	if d.given.Groups < 0 {
 		return nil, errors.New("--groups is negative: leave it out to have the number chosen")
 	}
 	if err := cmp.Or(d.chooseLearning(), d.resolveSymptom(), d.resolveCalls()); err != nil {
@@ -96,7 +96,7 @@ func (d *diagnosis) forecast(ctx context.Context, edges []ensemble.Edge, explain
 		return nil
 	}
 	const epochSize = 16_000 // about a tenth of a second
-	model, err := ensemble.Train(ctx, &ensemble.Input{Series: centroids, Edges: edges, Train: d.train, EpochSize: epochSize, Seed: d.Seed})
+	model, err := ensemble.Train(ctx, &ensemble.Input{Series: centroids, Edges: edges, Train: d.train, EpochSize: epochSize, Seed: d.given.Seed})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,18 +9,17 @@ import (
 	"time"
 
 	"tiercast/internal/diagnose/anomaly"
+	"tiercast/internal/diagnose/cause"
 	"tiercast/internal/diagnose/ensemble"
 	"tiercast/internal/diagnose/frame"
 	"tiercast/internal/series"
 	"tiercast/internal/tabular"
 )
 
-// This file matches what the user said to the frame.
-
 // chooseLearning picks the rows that show how things normally are.
 func (d *diagnosis) chooseLearning() error {
 	d.learn = frame.Span{To: len(d.frame.Times)}
-	if !d.Incident.IsZero() {
+	if !d.given.Incident.IsZero() {
 		asked, err := d.askedRows()
 		if err != nil {
 			return err
@@ -28,9 +28,9 @@ func (d *diagnosis) chooseLearning() error {
 			d.learn = before
 		}
 	}
-	if normal := d.Options.Normal; normal != (Period{}) {
+	if normal := d.given.Normal; normal != (Period{}) {
 		if d.learn = (frame.Span{From: d.frame.Row(normal.From), To: min(d.frame.Row(normal.To)+1, len(d.frame.Times))}); d.learn.Len() < 2 {
-			return fmt.Errorf("--normal covers fewer than two rows: the data runs from %s", d.Result.Period)
+			return fmt.Errorf("--normal covers fewer than two rows: the data runs from %s", d.Period)
 		}
 	}
 	d.train = frame.Span{From: d.learn.From, To: d.learn.To - d.learn.Len()/5}
@@ -39,9 +39,9 @@ func (d *diagnosis) chooseLearning() error {
 
 // askedRows returns the first hour of the incident that was asked about.
 func (d *diagnosis) askedRows() (frame.Span, error) {
-	row := d.frame.Row(d.Incident)
-	if d.Incident.Before(d.From) || row == len(d.frame.Times) {
-		return frame.Span{}, fmt.Errorf("--incident %s is outside the data, which runs from %s", d.Incident.UTC().Format(time.RFC3339), d.Result.Period)
+	row := d.frame.Row(d.given.Incident)
+	if d.given.Incident.Before(d.From) || row == len(d.frame.Times) {
+		return frame.Span{}, fmt.Errorf("--incident %s is outside the data, which runs from %s", d.given.Incident.UTC().Format(time.RFC3339), d.Period)
 	}
 	run := d.frame.RunAt(row)
 	row = max(row, run.From)
@@ -69,10 +69,10 @@ func (d *diagnosis) normalBefore(row, most int) frame.Span {
 // resolveSymptom turns the symptom into the name of a series. Among several that it starts, such as
 // the statistics of a latency, it takes the mean.
 func (d *diagnosis) resolveSymptom() error {
-	if d.Symptom == "" {
+	if d.given.Symptom == "" {
 		return nil
 	}
-	typed, best, highest := tabular.Key(d.Symptom), "", 0
+	typed, best, highest := tabular.Key(d.given.Symptom), "", 0
 	for _, s := range d.frame.Series {
 		name, service := tabular.Key(s.Name()), tabular.Key(s.Service)
 		if typed == service { // the worst of its metrics is chosen for each incident
@@ -90,40 +90,47 @@ func (d *diagnosis) resolveSymptom() error {
 		}
 	}
 	if best == "" {
-		return fmt.Errorf("--symptom %q is no metric of the data: write it as service_metric, like %s", d.Symptom, d.frame.Series[0].Name())
+		return fmt.Errorf("--symptom %q is no metric of the data: write it as service_metric, like %s", d.given.Symptom, d.frame.Series[0].Name())
 	}
-	d.Symptom = best
+	d.given.Symptom = best
 	return nil
 }
 
 // resolveCalls spells the graph's services as the frame does, and makes them the dependencies.
 func (d *diagnosis) resolveCalls() error {
-	if d.Calls == nil {
+	if d.given.Calls == nil {
 		return nil
 	}
 	services, spellings, unknown := d.services(), map[string]string{}, map[string]bool{}
 	for _, service := range services {
 		spellings[tabular.Key(service)] = service
 	}
-	matched := false
+	unnamed := slices.Clone(services)
 	spell := func(name string) string {
 		known, ok := spellings[tabular.Key(name)]
 		if !ok {
 			unknown[name] = true
 			return name
 		}
-		if matched = true; slices.Contains(services, name) {
-			return name
+		if slices.Contains(services, name) {
+			known = name
 		}
+		unnamed = slices.DeleteFunc(unnamed, func(service string) bool { return service == known })
 		return known
 	}
-	d.Calls = slices.Clone(d.Calls)
-	for i, call := range d.Calls {
-		d.Calls[i].From, d.Calls[i].To = spell(call.From), spell(call.To)
-		d.Dependencies = append(d.Dependencies, Dependency{From: d.Calls[i].From, To: d.Calls[i].To, Weight: 1})
+	d.given.Calls = slices.Clone(d.given.Calls)
+	for i, call := range d.given.Calls {
+		d.given.Calls[i].From, d.given.Calls[i].To = spell(call.From), spell(call.To)
 	}
-	if !matched {
+	slices.SortFunc(d.given.Calls, func(a, b cause.Link) int { return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From)) })
+	for _, call := range slices.Compact(d.given.Calls) {
+		d.Dependencies = append(d.Dependencies, Dependency{From: call.From, To: call.To, Weight: 1})
+	}
+	if len(unnamed) == len(services) {
 		return fmt.Errorf("--graph names none of the data's services, which are %s", some(services))
+	}
+	if len(unnamed) > 0 {
+		d.note("no symptom can be traced to services that the call graph lacks: %s", some(unnamed))
 	}
 	if len(unknown) > 0 {
 		d.note("the call graph has services without metrics: %s", some(slices.Sorted(maps.Keys(unknown))))

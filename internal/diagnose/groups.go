@@ -27,8 +27,8 @@ func (d *diagnosis) group() {
 	}
 	set := kshape.NewSet(shapes)
 	var found []kshape.Member
-	if k := d.Options.Groups; k > 0 {
-		found = set.Cluster(min(k, len(shapes)), d.Seed)
+	if k := d.given.Groups; k > 0 {
+		found = set.Cluster(min(k, len(shapes)), d.given.Seed)
 	} else {
 		found = set.Settle(d.hinted(set.Suggest(), places))
 	}
@@ -39,15 +39,15 @@ func (d *diagnosis) group() {
 	for _, members := range byGroup {
 		if members != nil {
 			slices.SortStableFunc(members, func(a, b int) int { return cmp.Compare(found[a].Distance, found[b].Distance) })
-			d.Result.Groups = append(d.Result.Groups, d.newGroup(members, found, places))
+			d.Groups = append(d.Groups, d.newGroup(members, found, places))
 		}
 	}
-	slices.SortStableFunc(d.Result.Groups, func(a, b Group) int { return len(b.Series) - len(a.Series) })
-	if len(d.Result.Groups) > mostCentroids {
-		d.note("only the largest %d of %d groups are searched for dependencies and forecast", mostCentroids, len(d.Result.Groups))
+	slices.SortStableFunc(d.Groups, func(a, b Group) int { return len(b.Series) - len(a.Series) })
+	if len(d.Groups) > mostCentroids {
+		d.note("only the largest %d of %d groups are searched for dependencies and forecast", mostCentroids, len(d.Groups))
 	}
-	if d.Previous != nil {
-		d.Regrouping = compareGroups(d.Previous.Groups, d.Result.Groups)
+	if d.given.Previous != nil {
+		d.Regrouping = compareGroups(d.given.Previous.Groups, d.Groups)
 	}
 }
 
@@ -93,7 +93,7 @@ func coarse(values []float64) []float64 {
 
 // hinted puts the series that share a hint in one starting group.
 func (d *diagnosis) hinted(groups, places []int) []int {
-	for _, hint := range d.Hints {
+	for _, hint := range d.given.Hints {
 		group, used := slices.Max(groups)+1, false
 		for i, place := range places {
 			if strings.Contains(strings.ToLower(d.frame.Series[place].Name()), strings.ToLower(hint)) {
@@ -131,7 +131,7 @@ func (d *diagnosis) newGroup(members []int, found []kshape.Member, places []int)
 }
 
 func (d *diagnosis) centroids() (centroids [][]float64) {
-	for _, g := range d.Result.Groups[:min(len(d.Result.Groups), mostCentroids)] {
+	for _, g := range d.Groups[:min(len(d.Groups), mostCentroids)] {
 		centroids = append(centroids, g.Centroid)
 	}
 	return centroids

@@ -54,7 +54,7 @@ func (d *diagnosis) alarms() (alarms []alarm) {
 	detector := anomaly.New(d.frame)
 	for i, s := range d.frame.Series {
 		for _, a := range detector.Alarms(s.Values) {
-			if d.Options.Normal == (Period{}) || a.From < d.learn.From || a.To > d.learn.To {
+			if d.given.Normal == (Period{}) || a.From < d.learn.From || a.To > d.learn.To {
 				alarms = append(alarms, alarm{a, i})
 			}
 		}
@@ -66,7 +66,7 @@ func (d *diagnosis) alarms() (alarms []alarm) {
 // relation returns whether two series share a service or a group, or their services a dependency.
 func (d *diagnosis) relation() func(a, b int) bool {
 	group, linked := make([]int, d.Series), map[cause.Link]bool{}
-	for i, g := range d.Result.Groups {
+	for i, g := range d.Groups {
 		for _, member := range g.members {
 			group[member] = i + 1
 		}
@@ -91,7 +91,7 @@ func (d *diagnosis) newIncident(alarms []alarm, places []int) Incident {
 	in.Period = d.period(in.rows)
 	in.Series, in.Services = slices.Compact(slices.Sorted(slices.Values(in.Series))), slices.Compact(slices.Sorted(slices.Values(in.Services)))
 	involved := d.frame.Series
-	if d.Calls == nil {
+	if d.given.Calls == nil {
 		involved = slices.DeleteFunc(slices.Clone(involved), func(s frame.Series) bool {
 			_, found := slices.BinarySearch(in.Services, s.Service)
 			return !found
@@ -106,12 +106,12 @@ func (d *diagnosis) newIncident(alarms []alarm, places []int) Incident {
 // explain ranks every service for the incident that was asked about, or else the worst found, and
 // returns its rows.
 func (d *diagnosis) explain() (frame.Span, error) {
-	if d.Incident.IsZero() {
+	if d.given.Incident.IsZero() {
 		if len(d.Incidents) == 0 {
 			return frame.Span{}, nil
 		}
 		worst := slices.MaxFunc(d.Incidents, func(a, b Incident) int { return cmp.Compare(a.Severity, b.Severity) })
-		d.Explained, d.Result.Normal, d.Causes = &worst.Period, new(d.period(d.normalFor(worst.rows))), worst.Causes
+		d.Explained, d.Normal, d.Causes = &worst.Period, new(d.period(d.normalFor(worst.rows))), worst.Causes
 		return worst.rows, nil
 	}
 	rows, err := d.askedRows()
@@ -123,7 +123,7 @@ func (d *diagnosis) explain() (frame.Span, error) {
 	if normal.Len() < 2 {
 		return rows, errors.New("nothing comes before --incident to compare it with: give earlier data, or a period with --normal")
 	}
-	d.Explained, d.Result.Normal, d.Causes = new(d.period(rows)), new(d.period(normal)), d.rank(d.frame.Series, normal, rows)
+	d.Explained, d.Normal, d.Causes = new(d.period(rows)), new(d.period(normal)), d.rank(d.frame.Series, normal, rows)
 	return rows, nil
 }
 
@@ -140,7 +140,7 @@ func (d *diagnosis) trueStart(row int) int {
 
 // normalFor returns the rows to compare an incident with: those given, or the hour before it.
 func (d *diagnosis) normalFor(incident frame.Span) frame.Span {
-	if d.Options.Normal != (Period{}) {
+	if d.given.Normal != (Period{}) {
 		return d.learn
 	}
 	return d.normalBefore(incident.From, d.frame.Rows(time.Hour, 36))
@@ -149,7 +149,7 @@ func (d *diagnosis) normalFor(incident frame.Span) frame.Span {
 func (d *diagnosis) rank(series []frame.Series, normal, during frame.Span) []Cause {
 	causes := []Cause{}
 	for _, s := range cause.Rank(&cause.Question{
-		Series: series, Days: d.days, Normal: normal, During: during, Links: d.links(), Calls: d.Calls != nil, Symptom: d.Symptom,
+		Series: series, Days: d.days, Normal: normal, During: during, Links: d.links(), Calls: d.given.Calls != nil, Symptom: d.given.Symptom,
 	}) {
 		c := Cause{Service: s.Service, Score: s.Score, Metric: s.Metric, Usual: s.Usual, Sigmas: s.Sigmas, Since: d.frame.Times[s.Onset]}
 		if !s.Silent {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -54,11 +55,16 @@ func (r *Result) causeCharts() (charts report.Columns) {
 	rows := frame.Span{From: max(from-margin, run.From), To: min(to+margin, run.To)}
 	for _, c := range r.Causes[:min(len(r.Causes), 4)] {
 		s := r.frame.Series[slices.IndexFunc(r.frame.Series, func(s frame.Series) bool { return s.Service == c.Service && s.Metric == c.Metric })]
-		charts = append(charts, report.Chart{Title: c.Service + ": " + c.Metric, Time: true, Half: true, Layers: []report.Layer{
+		seen := r.points(s.Values, rows)
+		chart := report.Chart{Title: shortened(c.Service) + ": " + c.Metric, Time: true, Half: true, Layers: []report.Layer{
 			shade("Incident", *r.Explained),
 			report.Line{Name: "Usual", Colour: report.Grey, Dashed: true, Points: r.points(slices.Repeat([]float64{c.Usual}, rows.To), rows)},
-			report.Line{Name: "Seen", Colour: report.Blue, Points: r.points(s.Values, rows)},
-		}})
+			report.Line{Name: "Seen", Colour: report.Blue, Points: seen},
+		}}
+		if seen = slices.DeleteFunc(slices.Clone(seen), func(p report.Point) bool { return math.IsNaN(p.Y) }); len(seen) < 30 {
+			chart.Layers = append(chart.Layers, report.Dots{Colour: report.Blue, Points: seen, Small: true}) // a line hides a lone reading
+		}
+		charts = append(charts, chart)
 	}
 	return charts
 }
@@ -73,7 +79,7 @@ func (r *Result) graph() report.Graph {
 		places[d.From], places[d.To] = 0, 0
 	}
 	for i, service := range slices.Sorted(maps.Keys(places)) {
-		node := report.Node{Name: service, Colour: report.Grey}
+		node := report.Node{Name: shortened(service), Colour: report.Grey}
 		if rank := slices.IndexFunc(r.Causes, func(c Cause) bool { return c.Service == service }); rank == 0 {
 			node.Colour = report.Red
 		} else if rank > 0 && r.Causes[rank].Sigmas >= distinct {
@@ -82,7 +88,7 @@ func (r *Result) graph() report.Graph {
 		places[service], g.Nodes = i, append(g.Nodes, node)
 	}
 	for _, d := range drawn {
-		g.Edges = append(g.Edges, report.Edge{From: places[d.From], To: places[d.To], Weight: d.Weight})
+		g.Edges = append(g.Edges, report.Edge{From: places[d.From], To: places[d.To], Weight: d.Weight / 2})
 	}
 	if len(r.Causes) > 0 {
 		g.Legend = []report.Key{{Name: "Likeliest cause", Colour: report.Red, Shape: "dot"}, {Name: "Also departed", Colour: report.Orange, Shape: "dot"}}
@@ -118,6 +124,15 @@ func (r *Result) points(values []float64, rows frame.Span) (points []report.Poin
 		points = append(points, report.Point{X: float64(r.frame.Times[row].Unix()), Y: values[row]})
 	}
 	return points
+}
+
+// shortened cuts the middle out of a name that is too long for a label.
+func shortened(name string) string {
+	const head, tail = 17, 8
+	if letters := []rune(name); len(letters) > head+tail+1 {
+		return string(letters[:head]) + "…" + string(letters[len(letters)-tail:])
+	}
+	return name
 }
 
 func shade(name string, periods ...Period) report.Spans {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"tiercast/internal/report"
 )
@@ -25,7 +26,11 @@ type Table struct {
 
 // Scope says what was diagnosed.
 func (r *Result) Scope() string {
-	return fmt.Sprintf("%s of %s, a row every %s, %s", report.Count(r.Series, "metric"), report.Count(r.Services, "service"), r.frame.Step, r.Period)
+	step := report.Count(int(r.StepSeconds), "second")
+	if r.frame.Step%time.Minute == 0 {
+		step = report.Count(int(r.frame.Step/time.Minute), "minute")
+	}
+	return fmt.Sprintf("%s of %s, in rows of %s, %s", report.Count(r.Series, "metric"), report.Count(r.Services, "service"), step, r.Period)
 }
 
 // Verdict is the one sentence to read.

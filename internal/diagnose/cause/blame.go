@@ -2,7 +2,9 @@ package cause
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -26,10 +28,8 @@ func newTrace(q *Question, departures []Departure, symptom Departure) *trace {
 		callees: map[string][]string{}, callers: map[string][]string{},
 		harm: map[string]Departure{}, traffic: map[string]float64{},
 		local:   worstByService(departures, func(d Departure) bool { return d.Kind() == frame.Local }),
-		counted: symptom.Kind() == frame.Errors, sign: 1,
-	}
-	if symptom.Kind() == frame.Success {
-		t.sign = -1
+		counted: symptom.Kind() == frame.Errors && !strings.Contains(strings.ToLower(symptom.Metric), "rate"),
+		sign:    math.Copysign(1, symptom.Seen-symptom.Usual),
 	}
 	for _, link := range q.Links {
 		t.callees[link.To] = append(t.callees[link.To], link.From)

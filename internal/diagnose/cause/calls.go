@@ -1,9 +1,7 @@
 package cause
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"tiercast/internal/tabular"
 )
@@ -29,6 +27,8 @@ func ReadCalls(t *tabular.Table) ([]Link, error) {
 			links = append(links, Link{From: callee, To: caller})
 		}
 	}
-	slices.SortFunc(links, func(a, b Link) int { return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From)) })
-	return slices.Compact(links), nil
+	if links == nil {
+		return nil, fmt.Errorf("%s has no call from one service to another: fill in both columns", t.Name)
+	}
+	return links, nil
 }

@@ -67,7 +67,9 @@ func (q *Question) symptom(departures []Departure) (Departure, bool) {
 		if q.Symptom == "" {
 			return !harms(d) || !q.Calls || t.callees[d.Service] == nil || credence(d.Sigmas) < 0.5
 		}
-		return !harms(d) || d.Name() != q.Symptom && d.Service != q.Symptom
+		// With a graph, a metric whose name tells nothing is traced too, in whichever way it moved.
+		traceable := harms(d) || q.Calls && d.Kind() == frame.Local && d.Seen != d.Usual && !d.Silent
+		return !traceable || d.Name() != q.Symptom && d.Service != q.Symptom
 	})
 	if len(candidates) == 0 {
 		return Departure{}, false

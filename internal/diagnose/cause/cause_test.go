@@ -45,6 +45,8 @@ func TestTheFirstSuspect(t *testing.T) {
 		{"not a callee that is seldom called", "api", "web_latency",
 			latencies(1, 1, 2, 0, metric("api", "requests", 1000, 0, 0), metric("db", "requests", 10, 0, 0)), calls},
 		{"through a service without metrics", "db", "web_latency", []frame.Series{metric("web", "latency", 1, 1, 0), metric("db", "latency", 1, 1, 0)}, calls},
+		{"by a metric of unknown meaning", "db", "web_apdex",
+			[]frame.Series{metric("web", "apdex", 1, -0.5, 0), metric("api", "apdex", 0.9, -0.5, 0), metric("db", "apdex", 1.1, -0.5, 0)}, calls},
 		{"through a cycle", "db", "web_latency", latencies(1, 1, 1, 0), append([]Link{{"web", "api"}}, calls...)},
 		{"a callee that shows only in its CPU", "db", "web_latency",
 			[]frame.Series{metric("web", "latency", 1, 1, 0), metric("api", "latency", 1, 1, 0), metric("db", "cpu", 1, 5, 0)}, calls},

@@ -15,7 +15,7 @@ type Departure struct {
 	frame.Series
 	// Usual is its normal median, and Seen its mean over the worst stretch of the incident.
 	Usual, Seen float64
-	// Sigmas is the distance between the two in units of its normal spread.
+	// Sigmas is how far it went beyond the usual for the time of day, in units of its normal spread.
 	Sigmas float64
 	// Onset is the row in which it first went half as far.
 	Onset int
@@ -47,10 +47,11 @@ func (q *Question) depart(s frame.Series) (Departure, bool) {
 	for i := range d.excess {
 		d.excess[i] = excess(s.Values, q.During.From+i, d.Usual, q.Days)
 	}
-	worst := worstStretch(d.excess)
-	if d.Seen = d.Usual + worst; worst == 0 {
+	worst, stretch := worstStretch(d.excess)
+	if d.Seen = d.Usual; worst == 0 {
 		return d, true
 	}
+	d.Seen = frame.Mean(stretch.Of(q.During.Of(s.Values)))
 	if d.Sigmas = unheardOf; spread(present) > 0 {
 		d.Sigmas = math.Abs(worst) / spread(present)
 	}
@@ -78,14 +79,14 @@ func excess(values []float64, row int, usual float64, days [][]int) float64 {
 
 // worstStretch returns the mean furthest from zero over a few rows, which one stray reading cannot
 // carry.
-func worstStretch(excess []float64) (worst float64) {
+func worstStretch(excess []float64) (worst float64, stretch frame.Span) {
 	rows := min(max(len(excess)/10, 2), len(excess))
 	for i := rows; i <= len(excess); i++ {
 		if mean := floats.Sum(excess[i-rows:i]) / float64(rows); math.Abs(mean) > math.Abs(worst) {
-			worst = mean
+			worst, stretch = mean, frame.Span{From: i - rows, To: i}
 		}
 	}
-	return worst
+	return worst, stretch
 }
 
 // spread estimates a standard deviation from sorted values. It uses the quartiles, so that some of

@@ -84,14 +84,16 @@ func (m *Model) Forecast(i int) Forecasts {
 			f.Network[row], f.ARIMA[row] = network, baseline
 			f.Ensemble[row] = (network*arimaError + baseline*networkError) / (arimaError + networkError)
 			if !series.Missing(v) {
-				networkError += ((v-network)*(v-network) - networkError) / memory
-				arimaError += ((v-baseline)*(v-baseline) - arimaError) / memory
+				networkError += (square(v-network) - networkError) / memory
+				arimaError += (square(v-baseline) - arimaError) / memory
 			}
 		}
 		online.Observe(v)
 	}
 	return f
 }
+
+func square(x float64) float64 { return x * x }
 
 // Errors are mean squared errors, where 1 is the variance of a series in training.
 type Errors struct {
@@ -107,9 +109,9 @@ func Score(values [][]float64, forecasts []Forecasts, rows frame.Span) Errors {
 	for i, f := range forecasts {
 		for row := rows.From; row < rows.To; row++ {
 			if v := values[i][row]; !series.Missing(v - f.Ensemble[row]) {
-				sum.Network += math.Pow(v-f.Network[row], 2)
-				sum.ARIMA += math.Pow(v-f.ARIMA[row], 2)
-				sum.Ensemble += math.Pow(v-f.Ensemble[row], 2)
+				sum.Network += square(v - f.Network[row])
+				sum.ARIMA += square(v - f.ARIMA[row])
+				sum.Ensemble += square(v - f.Ensemble[row])
 				count++
 			}
 		}

@@ -56,7 +56,7 @@ func newNodes(in *Input) []node {
 		}
 		inputs = append(inputs, slices.Repeat([][]float64{zeros}, 1+drivers-len(inputs))...)
 		copy(nodes[i].channels[:], append(inputs, neighbourhood(i, filled, vectors)))
-		nodes[i].static = append(vectors[i], floats.Dot(seen[1:], seen[:len(seen)-1])/float64(len(seen)))
+		nodes[i].static = slices.Concat(vectors[i], []float64{floats.Dot(seen[1:], seen[:len(seen)-1]) / float64(len(seen))})
 	}
 	return nodes
 }

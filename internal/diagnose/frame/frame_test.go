@@ -17,6 +17,7 @@ func TestColumnsSplitIntoServiceAndMetric(t *testing.T) {
 		"order_service_cpu": {"order_service", "cpu"}, "order_service_threads": {"order_service", "threads"},
 		"web_cpu": {"web", "cpu"}, "web_http_requests": {"web", "http_requests"}, "web_gc_pause": {"web", "gc_pause"},
 		"web_db_cpu": {"web_db", "cpu"}, "load_balancer_cpu": {"load_balancer", "cpu"},
+		"Mail Latency": {"Mail", "Latency"}, "Percentage CPU": {"file", "Percentage CPU"}, "job_queue_cpu": {"job_queue", "cpu"},
 		"Pet_AWS::ECS_latency_p90": {"Pet_AWS::ECS", "latency_p90"},
 		"cpu_cores":                {"file", "cpu_cores"}, "value": {"file", "value"}, "redis": {"redis", "value"},
 	}

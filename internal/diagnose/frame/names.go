@@ -23,13 +23,15 @@ var kindWords = []struct {
 	kind  Kind
 	words *regexp.Regexp
 }{
-	{Latency, wordsLike(`lat|latency|duration|(http)?response.?time|rt`)},
+	{Latency, wordsLike(`lat|latency|delay|p50|p9[059]|duration|(http)?response.?time|rt`)},
 	{Errors, wordsLike(`err|errors?|(http)?5xx|fail(ed|ures?)|faults?`)},
 	{Success, wordsLike(`avail|availability|success`)},
 	{Traffic, wordsLike(`req|requests?|lod|load|workload|rps|qps|throughput|calls`)},
 }
 
-var localWords = wordsLike(`cpu|mem|memory|disk|diskio|net|network|bytes|queue|connections|sockets?`)
+var localWords = wordsLike(`cpu|mem|memory|disk|diskio|net|network|bytes|queue.?(length|depth|size)|connections|sockets?`)
+
+var qualifiers = wordsLike(`percentage|average|available|total`)
 
 var extremeWords = wordsLike(`p?(50|75|90|95|99|999)|median|max|maximum|min|minimum`)
 
@@ -61,7 +63,7 @@ func startsMetric(name string) bool {
 			return true
 		}
 	}
-	return starts(localWords)
+	return starts(localWords) || starts(qualifiers)
 }
 
 // splitColumns reads the columns of a wide file as service_metric, where either part may hold
@@ -91,13 +93,22 @@ func splitColumns(columns []string, file string) []key {
 
 // splitColumn cuts before the first word for a metric, or else at the last underscore.
 func splitColumn(column, file string) key {
-	for i := 1; i < len(column); i++ {
-		if column[i] == '_' && startsMetric(column[i+1:]) {
-			return key{column[:i], column[i+1:]}
+	cut := func(separators string) int {
+		for i := 1; i < len(column); i++ {
+			if strings.IndexByte(separators, column[i]) >= 0 && startsMetric(column[i+1:]) {
+				return i
+			}
 		}
+		return -1
+	}
+	if i := cut("_"); i > 0 {
+		return key{column[:i], column[i+1:]}
 	}
 	if startsMetric(column) || strings.EqualFold(column, "value") {
 		return key{file, column}
+	}
+	if i := cut(" .:/"); i > 0 {
+		return key{column[:i], column[i+1:]}
 	}
 	if i := strings.LastIndexByte(column, '_'); i > 0 && i < len(column)-1 {
 		return key{column[:i], column[i+1:]}

@@ -14,7 +14,7 @@ import (
 func families(n int) (series [][]float64, want []int) {
 	random := rand.New(rand.NewPCG(1, 1))
 	shapes := []func(x float64) float64{
-		func(x float64) float64 { return math.Exp(-math.Pow((x-50)/3, 2)) },
+		func(x float64) float64 { return math.Exp(-(x - 50) * (x - 50) / 9) },
 		func(x float64) float64 { return math.Tanh(x - 50) },
 		math.Sin,
 	}
