@@ -25,6 +25,13 @@ func newOdds(levels []float64) odds {
 	return o
 }
 
+// Rates returns what an hour on each option costs in a window of the forecast, risk included.
+func (s *Situation) Rates(window forecast.Window, penalty series.Load) []float64 {
+	rates := make([]float64, len(s.Options))
+	newOdds(s.Forecast.Levels).rate(rates, s.Options, window, &penalty)
+	return rates
+}
+
 // rate sets what an hour on each of the first options costs in a window: its price, and for each
 // dimension the penalty times the chance of running short.
 func (o odds) rate(rates []float64, options []catalog.Option, window forecast.Window, penalty *series.Load) {

@@ -33,6 +33,17 @@ func (f fees) at(s *Situation, serves series.Minute) fees {
 	return f
 }
 
+// planned is at for a move that lies ahead. A shrink that ends late costs a whole billing period,
+// so a plan counts only on those that leave some slack.
+func (f fees) planned(s *Situation, serves series.Minute) fees {
+	late := f.at(s, serves+slack(s))
+	f = f.at(s, serves)
+	f.shrink = late.shrink + slack(s).Hours()
+	return f
+}
+
+func slack(s *Situation) series.Minute { return s.Billing.Period / 12 }
+
 // between returns the cost of moving from one option to another.
 func (f fees) between(from, to *catalog.Option) float64 {
 	fee := f.recount
@@ -47,10 +58,9 @@ func (f fees) between(from, to *catalog.Option) float64 {
 // which growing and shrinking waste least of a billing period. The last is the end of the plan.
 func moments(s *Situation) []series.Minute {
 	first, period := s.Now+s.ResizeTime, s.Billing.Period
-	slack := period / 12 // a shrink that ends late costs a whole period, so it aims a little early
-	all := append(make([]series.Minute, 0, 3*len(s.Forecast.Windows)+3), first, first.Ceil(period)-slack)
+	all := append(make([]series.Minute, 0, 3*len(s.Forecast.Windows)+3), first, first.Ceil(period)-slack(s))
 	for _, w := range s.Forecast.Windows {
-		all = append(all, w.To, w.To.Ceil(period)-slack, (w.To-s.ResizeTime).Floor(period)+s.ResizeTime)
+		all = append(all, w.To, w.To.Ceil(period)-slack(s), (w.To-s.ResizeTime).Floor(period)+s.ResizeTime)
 	}
 	all = append(all, max(slices.Max(all), first+series.Hour).Ceil(period))
 	all = slices.DeleteFunc(all, func(m series.Minute) bool { return m < first })

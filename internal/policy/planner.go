@@ -14,15 +14,12 @@ type Planner struct{}
 
 // Rank implements Policy.
 func (Planner) Rank(s *Situation, memory *Memory) []float64 {
-	memory.Ledger.enter(s)
+	usual, penalty := s.Stakes(memory)
 	if s.Forecast == nil {
 		return growOnly(s)
 	}
-	if hour := s.Now.Floor(series.Hour); memory.UsualAt != hour {
-		memory.Usual, memory.UsualAt = usualPrice(s), hour
-	}
-	fee := feesFor(s, memory.Usual)
-	costs := plan(s, fee, memory.Ledger.penalties(s, memory.Usual))
+	fee := feesFor(s, usual)
+	costs := plan(s, fee, penalty)
 
 	serves := s.Now + s.ResizeTime
 	fee = fee.at(s, serves)
@@ -39,6 +36,16 @@ func (Planner) Rank(s *Situation, memory *Memory) []float64 {
 	return costs
 }
 
+// Stakes brings the memory up to date. It returns the resource's usual hourly price, and what an
+// hour of running short costs in each dimension.
+func (s *Situation) Stakes(memory *Memory) (usual float64, penalty series.Load) {
+	memory.Ledger.enter(s)
+	if hour := s.Now.Floor(series.Hour); memory.UsualAt != hour {
+		memory.Usual, memory.UsualAt = usualPrice(s), hour
+	}
+	return memory.Usual, memory.Ledger.penalties(s, memory.Usual)
+}
+
 // plan returns, for each option, the cost of the cheapest path that has it serve as soon as an order
 // can take effect.
 func plan(s *Situation, fee fees, penalty series.Load) []float64 {
@@ -52,7 +59,7 @@ func plan(s *Situation, fee fees, penalty series.Load) []float64 {
 		}
 		paths.serve(rates, (at[i+1] - at[i]).Hours())
 		if i > 0 {
-			paths.move(fee.at(s, at[i]))
+			paths.move(fee.planned(s, at[i]))
 		}
 	}
 	// The rest only cost more, but a floor may force one of them.

@@ -92,8 +92,8 @@ func TestUnderHourlyBillingThePlannerShrinksJustBeforeTheHourEnds(t *testing.T) 
 		wantChoice(t, Planner{}, s, "P3")
 	}
 	// A resize takes seven minutes, so the last order that ends within the hour is at 53.
-	if len(shrinks) < 3 || shrinks[0] < 48 || slices.Max(shrinks) != 53 {
-		t.Errorf("it shrinks at %d minutes past the hour, want the few up to 53", shrinks)
+	if want := []series.Minute{48, 49, 50, 51, 52, 53}; !slices.Equal(shrinks, want) {
+		t.Errorf("it shrinks at %d minutes past the hour, want %d", shrinks, want)
 	}
 }
 

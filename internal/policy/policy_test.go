@@ -62,7 +62,7 @@ func (s *Situation) measure(from, to series.Minute, demand series.Load) {
 func (s *Situation) expect(median func(ahead series.Minute) series.Load) {
 	s.Forecast = &forecast.Forecast{Levels: []float64{0.1, 0.5, 0.9, 0.99}}
 	from := s.Now - 4
-	for _, end := range []series.Minute{12, 22, 42, 82, 162, 322, 562} {
+	for _, end := range []series.Minute{8, 10, 12, 22, 42, 82, 162, 322, 562} {
 		w := forecast.Window{From: from, To: s.Now + end}
 		for _, factor := range []float64{0.95, 1, 1.05, 1.1} {
 			load := median(w.From - s.Now)
