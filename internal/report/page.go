@@ -6,9 +6,9 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 var (
@@ -114,6 +114,9 @@ func Cells(texts ...string) []Cell {
 	return cells
 }
 
+// numberPattern matches a number with at most a sign, a unit and a remark in brackets.
+var numberPattern = regexp.MustCompile(`^\PL*\d\PL*\pL*( \(.*\))?$`)
+
 // Kinds returns the style of each column: "number", "prose" or none.
 func (t Table) Kinds() []string {
 	kinds := make([]string, len(t.Header))
@@ -122,8 +125,7 @@ func (t Table) Kinds() []string {
 		for _, row := range t.Rows {
 			text := row[column].Text
 			longest = max(longest, len(text))
-			first := strings.IndexFunc(text, unicode.IsDigit)
-			numbers = numbers && (text == "" || text == Nothing || first >= 0 && !strings.ContainsFunc(text[:first], unicode.IsLetter))
+			numbers = numbers && (text == "" || text == Nothing || numberPattern.MatchString(text))
 		}
 		if longest > 40 {
 			kinds[column] = "prose"

@@ -93,6 +93,14 @@ func TestAGapBreaksALine(t *testing.T) {
 	}
 }
 
+func TestOnlyColumnsOfNumbersAlignRight(t *testing.T) {
+	row := Cells("1", "-€9.50", "12 CHF", "99.1% (CPU missed)", "P1v3", "60% of requests fail", strings.Repeat("long ", 9))
+	got := Table{Header: make([]string, len(row)), Rows: [][]Cell{row}}.Kinds()
+	if want := []string{"", "number", "number", "number", "", "", "prose"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestFormats(t *testing.T) {
 	for _, c := range [][2]string{
 		{Money(1234.5678, "USD"), "$1,235"},
