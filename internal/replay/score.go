@@ -20,11 +20,14 @@ type Score struct {
 	Restarts     int     `json:"restarts"`
 	CountChanges int     `json:"count_changes"`
 	Days         float64 `json:"days"`
+	// Overhang is the hours that were billed outside those days, because periods are charged whole.
+	Overhang float64 `json:"overhang_hours,omitempty"`
 }
 
 // Score bills the schedule and holds it against the demand.
 func (s *Schedule) Score(demand *series.History, billing catalog.Billing) Score {
-	score := Score{Days: (s.To - s.From).Hours() / 24}
+	hours := (s.To - s.From).Hours()
+	score := Score{Days: hours / 24, Overhang: billing.Cost(1, s.From, s.To) - hours}
 	var meter catalog.Meter
 	var measured, offered series.Load
 	for m, slot := range s.Minutes() {
@@ -76,7 +79,7 @@ func (s Score) Overrun(budget series.Load) (most float64) {
 }
 
 // Monthly returns the bill of 730 hours, Azure's month, at the same pace.
-func (s Score) Monthly() float64 { return s.Bill / (24 * s.Days) * 730 }
+func (s Score) Monthly() float64 { return s.Bill / (24*s.Days + s.Overhang) * 730 }
 
 // PerDay returns the daily rate of a count, such as Restarts.
 func (s Score) PerDay(count int) float64 { return float64(count) / s.Days }

@@ -51,6 +51,13 @@ func TestAScoreCanBeCheckedByHand(t *testing.T) {
 	}
 }
 
+func TestPartHoursDoNotInflateAMonth(t *testing.T) {
+	part := upAndDown().Between(synthetic.Monday+130, synthetic.Monday+200)
+	if got := part.Score(&series.History{}, catalog.Hourly).Monthly(); math.Abs(got-6*730) > 1e-9 {
+		t.Errorf("a month at 6 an hour costs %v", got)
+	}
+}
+
 func TestTheBillsOfAScheduleInTwoPartsAddUp(t *testing.T) {
 	whole, none := upAndDown(), &series.History{}
 	bill := func(s *Schedule) float64 { return s.Score(none, catalog.Prorated).Bill }
