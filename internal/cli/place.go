@@ -40,7 +40,7 @@ Latencies: from,to,rtt_ms
 An instance serves one request at a time, and is billed in whole hours from its first
 request's arrival. While it is idle and paid for, another request may reuse it.`,
 		Example: `  cd examples/place
-  tiercast place requests.csv --prices prices.csv --latency latency.csv --budget 38 --history history.csv`,
+  tiercast place requests.csv --prices prices.csv --latency latency.csv --budget 31 --history history.csv`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if err := f.check(cmd, paths); err != nil {
 				return err

@@ -16,8 +16,8 @@ func placeExample(flags ...string) []string {
 
 func TestPlaceAdvisesOnTheExample(t *testing.T) {
 	assignments, model := filepath.Join(t.TempDir(), "a.csv"), filepath.Join(t.TempDir(), "dqn.onnx")
-	text := succeed(t, placeExample("--budget", "38", "--history", "../../examples/place/history.csv", "--assignments", assignments, "--export", model)...)
-	for _, want := range append(broker.Policies(), "places 100 requests", "a budget of 38.00 USD", "against budget") {
+	text := succeed(t, placeExample("--budget", "31", "--history", "../../examples/place/history.csv", "--assignments", assignments, "--export", model)...)
+	for _, want := range append(broker.Policies(), "places 100 requests", "a budget of 31.00 USD", "against budget") {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
