@@ -59,7 +59,7 @@ func TestTheFixedSizeIsTheCheapestThatHeldThePast(t *testing.T) {
 		h.Load[series.Memory].Set(m, 3)                                                // with the overhead, too much for a P0v3
 	}
 	s, _ := OfTrace("flat", h, 1)
-	if got := s.bestFixed(s.members[0]).Size.String(); got != "P1v3x2" {
+	if got := s.bestFixed(s.members[0]).String(); got != "P1v3x2" {
 		t.Errorf("the fixed size is %s, want P1v3x2", got)
 	}
 }

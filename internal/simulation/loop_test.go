@@ -199,8 +199,8 @@ func TestTheHandlerMakesTheSameResizesAsTheBacktest(t *testing.T) {
 		if diff := cmp.Diff(replayed, live); diff != "" || len(live) < 3 {
 			t.Errorf("%s: %d resizes (-backtest +handler):\n%s", c.Name, len(live), diff)
 		}
-		if bill := az.Outcome(c.Resource.ID, from, to).Bill; math.Abs(bill/outcome.Score.Bill-1) > 1e-9 {
-			t.Errorf("%s: the sandbox bills %v, and the backtest %v", c.Name, bill, outcome.Score.Bill)
+		if bill := az.Outcome(c.Resource.ID, from, to).Bill; math.Abs(bill/outcome.Bill-1) > 1e-9 {
+			t.Errorf("%s: the sandbox bills %v, and the backtest %v", c.Name, bill, outcome.Bill)
 		}
 	}
 }

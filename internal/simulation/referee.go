@@ -69,7 +69,8 @@ type referee struct {
 	context    string
 	violations []Violation
 	judged     int // writes
-	// unwell counts the calm ticks in a row after which a resource was not yet in order.
+	// unwell counts the calm ticks in a row after which a resource was not yet in order. Once
+	// that is a breach, it stays the same one until the resource is.
 	unwell map[resource.ID]int
 
 	mu sync.Mutex // guards what one tick adds
@@ -143,7 +144,7 @@ func (r *referee) judge(failure error, calm bool) {
 		r.judgeWrite(write, w.members[slices.IndexFunc(w.members, func(m *member) bool { return m.id == write.Resource })])
 	}
 	for _, m := range w.living() {
-		if trouble := r.trouble(m, failure); !calm || trouble == "" {
+		if trouble := r.trouble(m, failure); trouble == "" || !calm && r.unwell[m.id] < recoveryTicks {
 			r.unwell[m.id] = 0
 		} else if r.unwell[m.id]++; r.unwell[m.id] == recoveryTicks {
 			r.breach(Recovers, "%s: %s", m.id.Name(), trouble)
@@ -191,10 +192,9 @@ func (r *referee) judgeWrite(write sandbox.Write, m *member) {
 // set, it must at least get no worse.
 func (b bounds) allow(from, to, original catalog.Option) bool {
 	const rounding = 1e-9
-	retiered := to.SKU != from.SKU
 	return to.Tier.Family == original.Tier.Family &&
-		!(retiered && (b.tierFixed || to.SKU == b.barredSKU)) &&
-		!(b.countFixed && to.Instances != from.Instances) &&
+		(to.SKU == from.SKU || !b.tierFixed && to.SKU != b.barredSKU) &&
+		(to.Instances == from.Instances || !b.countFixed) &&
 		to.Instances >= min(b.fewest, from.Instances) &&
 		(b.most == 0 || to.Instances <= max(b.most, from.Instances)) &&
 		to.Price <= max(cmp.Or(b.ceiling, original.Price), from.Price)+rounding

@@ -17,6 +17,7 @@ import (
 	"tiercast/internal/sandbox"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
+	"tiercast/internal/store"
 	"tiercast/models"
 )
 
@@ -31,6 +32,18 @@ type Report struct {
 	Ticks, Crashes  int
 	Writes, Resizes int
 	Violations      []Violation
+
+	container *container
+}
+
+// SaveStorage writes what the run stored to a folder, for the review commands to read.
+func (r Report) SaveStorage(ctx context.Context, folder store.Folder) error {
+	for name, b := range r.container.blobs {
+		if _, err := folder.Write(ctx, name, b.data, store.AnyVersion); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // world is everything in one run.
@@ -61,7 +74,7 @@ func Run(ctx context.Context, seed uint64) (Report, error) {
 		left -= count
 		err = w.episode(ctx, count)
 	}
-	w.report.Violations = w.referee.violations
+	w.report.Violations, w.report.container = w.referee.violations, w.container
 	return w.report, err
 }
 
