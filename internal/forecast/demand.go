@@ -28,10 +28,10 @@ func lift(d series.Dimension, run series.Minute) float64 {
 	return math.Pow(largest, float64(min(run, fullLift))/float64(fullLift))
 }
 
-// saturatedRun returns for how many minutes, up to a limit, a dimension had been saturated at m.
-func saturatedRun(h *series.History, d series.Dimension, m, limit series.Minute) series.Minute {
+// saturatedRun returns for how many minutes, up to fullLift, a dimension had been saturated at m.
+func saturatedRun(h *series.History, d series.Dimension, m series.Minute) series.Minute {
 	var run series.Minute
-	for run < limit && h.Marks.At(m-run).Has(series.Saturated(d)) {
+	for run < fullLift && h.Marks.At(m-run).Has(series.Saturated(d)) {
 		run++
 	}
 	return run
@@ -43,7 +43,7 @@ func demandAt(h *series.History, d series.Dimension, m series.Minute) float64 {
 	case mark.Has(series.Starting):
 		return math.NaN()
 	case mark.Has(series.Saturated(d)):
-		return h.Load[d].At(m) * math.Sqrt(lift(d, saturatedRun(h, d, m, fullLift)))
+		return h.Load[d].At(m) * math.Sqrt(lift(d, saturatedRun(h, d, m)))
 	default:
 		return h.Load[d].At(m)
 	}

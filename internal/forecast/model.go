@@ -135,16 +135,12 @@ func (s *Spec) Blank(origin series.Minute) *Forecast {
 func (f *Forecast) coverSurge(h *series.History, origin series.Minute, d series.Dimension) {
 	const lasting series.Minute = 25 // the data's age and two resizes
 	last, _ := h.Load[d].Last()
-	// A run this long is surely no spike. For CPU it has outlasted a resize; memory seldom spikes.
-	sure := series.Minute(20)
-	if d == series.Memory {
-		sure = fullLift
-	}
-	run := saturatedRun(h, d, last, sure)
+	run := saturatedRun(h, d, last)
 	if run == 0 || origin-last > shortGap || h.Marks.At(last).Has(series.Starting) {
 		return
 	}
-	chance := math.Pow(float64(run)/float64(sure), 2) // that it will last
+	// A short run may be a spike that is over; the longer the run, the surer that it will last.
+	chance := math.Pow(float64(run)/float64(fullLift), 2)
 	for level, q := range f.Levels {
 		if q <= 1-chance {
 			continue

@@ -140,7 +140,7 @@ func TestLastingSaturationRaisesEvenAModelThatExpectsNothing(t *testing.T) {
 		model.network.Layers().Output.Bias[i] = -100
 	}
 	h := shop(series.Day)
-	for range 20 {
+	for range fullLift {
 		h.Record(series.CPU, h.End(), 8, 8)
 	}
 	f := mustForecast(t, model, h)

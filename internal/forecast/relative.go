@@ -249,7 +249,7 @@ func (v *survey) describeChanges(scale Scale) {
 func (v *survey) facts(scale Scale) []float32 {
 	sine, cosine := math.Sincos(2 * math.Pi * float64(v.origin%series.Day) / float64(series.Day))
 	known := float64(v.week.count) / float64(reach+series.Day)
-	run := saturatedRun(v.History, v.dimension, v.origin-1, fullLift)
+	run := saturatedRun(v.History, v.dimension, v.origin-1)
 	return []float32{
 		float32(math.Log(scale.Spread)), scale.input(0), scale.input(float64(logOfKey(v.week.peak))),
 		float32(math.Log(float64(v.step))) / 2, float32(math.Log(known)) / 2,
