@@ -31,17 +31,17 @@ func (l *Ledger) enter(s *Situation) {
 			if s.saturated(d, l.Until) {
 				balance--
 			}
-			l.Balance[d] = min(max(balance, -mostDebt*day), mostCredit*day)
+			l.Balance[d] = min(max(balance, -mostDebt*day), reserve+mostCredit*day)
 		}
 	}
 }
 
-// penalties returns what an hour of running short costs in each dimension that is measured. At a
-// balance of zero, spending the whole budget costs the share budgetWorth of the usual price.
+// penalties returns what an hour of running short costs in each dimension that is measured. With the
+// reserve in hand, spending the whole budget costs the share budgetWorth of the usual price.
 func (l *Ledger) penalties(s *Situation, usual float64) (penalty series.Load) {
 	for d, balance := range l.Balance {
 		if s.Budget[d] > 0 && !s.History.Load[d].Empty() {
-			pressure := min(max(-balance/alarm, -balance/ease), mostAlarm)
+			pressure := min(max((reserve-balance)/alarm, (reserve-balance)/ease), mostAlarm)
 			penalty[d] = budgetWorth * usual / s.Budget[d] * math.Exp(pressure)
 		}
 	}

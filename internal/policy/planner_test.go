@@ -49,7 +49,7 @@ func TestThePlannerGrowsJustInTime(t *testing.T) {
 
 func TestABetterClassOrASpentBudgetBuysHeadroom(t *testing.T) {
 	risky := func() *Situation { // a few minutes in a hundred are forecast to be short
-		return steady("P2", 1, series.Load{3.7, 2})
+		return steady("P2", 1, series.Load{3.74, 2})
 	}
 	wantChoice(t, Planner{}, risky(), "P2")
 

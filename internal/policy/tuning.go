@@ -5,9 +5,9 @@ package policy
 const (
 	// restartFee and recountFee are what a change of tier and of count must save.
 	restartFee = 1.1
-	recountFee = 0.14
+	recountFee = 0.11
 	// needless multiplies restartFee where the count may change, which serves most needs without one.
-	needless = 1.8
+	needless = 1.6
 	// foresight is the time, in hours, over which the future's weight falls to 1/e. Later decisions
 	// will know more than this plan does, so it should not pay much now for what is far off.
 	foresight = 7.0
@@ -16,11 +16,14 @@ const (
 	lasting = 15.0
 
 	// budgetWorth is the share of the usual bill that is worth paying to save a whole error budget.
-	budgetWorth = 0.16
+	budgetWorth = 0.085
 	// pace is the share of the budget that the planner means to spend. The rest is for surprises.
-	pace = 0.8
-	// The penalty grows e-fold with each alarm minutes of debt, up to e^mostAlarm, and falls e-fold
-	// with each ease minutes of credit.
+	pace = 0.9
+	// reserve is the balance to aim for, in minutes: what one unforeseen surge costs before a larger
+	// size can serve. The tighter the budget, the longer it takes to save up.
+	reserve = 15.0
+	// The penalty grows e-fold with each alarm minutes below the reserve, up to e^mostAlarm, and
+	// falls e-fold with each ease minutes above it.
 	alarm     = 10.0
 	mostAlarm = 2.5
 	ease      = 40.0
