@@ -14,6 +14,8 @@ import (
 const (
 	// depth is the share of the lowest expected load under which a reading is a fall.
 	depth = 0.6
+	// echo is the share of its lowest under which CPU bears out a fall in requests.
+	echo = 0.9
 	// onset is how long a fall may take; the hour that it is compared with ends before that.
 	onset series.Minute = 10
 	// drift is how far a daily pattern may move. An hour covers a change to summer time.
@@ -63,11 +65,27 @@ func (s State) Next(h *series.History, f *forecast.Forecast) State {
 	switch {
 	case !ok:
 		return s
-	case s.On() && s.over(h, now):
+	case !s.On():
+		return s.watch(h, f, now)
+	case now-s.Since >= Longest:
 		return State{}
-	case s.On():
+	case !s.back(h, now):
 		return s
 	}
+	// One sign can look well while another does not, as when an app's errors are logged late.
+	switch next := (State{}).watch(h, f, now); {
+	case next.On():
+		next.Since = s.Since
+		return next
+	case next.Reason != "":
+		return s
+	default:
+		return next
+	}
+}
+
+// watch looks for the start of an incident in a calm resource.
+func (s State) watch(h *series.History, f *forecast.Forecast, now series.Minute) State {
 	s.Reason = ""
 	for _, sign := range [...]Sign{Errors, Requests, CPU} {
 		switch begun := s.begin(gauge{h, sign}, now); {
@@ -87,6 +105,10 @@ func (s State) Next(h *series.History, f *forecast.Forecast) State {
 func (s State) begin(g gauge, now series.Minute) State {
 	reading, expected := g.at(now), g.lowestBefore(now)
 	if !g.fallen(reading, expected) {
+		return State{}
+	}
+	// The newest requests may be those of only some apps, so CPU must bear their fall out.
+	if cpu := (gauge{g.History, CPU}); g.sign == Requests && cpu.at(now) > echo*cpu.lowestBefore(now) {
 		return State{}
 	}
 	if g.sign != Errors {
@@ -116,12 +138,9 @@ func (s State) foreseen(h *series.History, now series.Minute) float64 {
 	return expected / before
 }
 
-// over reports whether readings are back, or have been away long enough to be the new level. They
-// must be back for as long as they were away, up to settle, so that a blip holds nothing up.
-func (s State) over(h *series.History, now series.Minute) bool {
-	if now-s.Since >= Longest {
-		return true
-	}
+// back reports whether readings have been back for as long as they were away, up to settle, so that
+// a blip holds nothing up.
+func (s State) back(h *series.History, now series.Minute) bool {
 	g := gauge{h, s.Sign}
 	for m := now - min(settle, (now-s.Since)/2); m <= now; m++ {
 		if v := g.at(m); v < s.Limit || series.Missing(v) {

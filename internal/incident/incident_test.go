@@ -70,8 +70,11 @@ func none(*series.History) *forecast.Forecast { return nil }
 
 func TestAnOutageIsOnFromItsSecondReadingUntilItHasSettled(t *testing.T) {
 	for reason, fault := range map[string]func(*series.History){
-		"CPU fell":      func(h *series.History) { scale(&h.Load[series.CPU], peak, 40, 0.3) },
-		"requests fell": func(h *series.History) { scale(&h.Signals[series.Requests], peak, 40, 0) },
+		"CPU fell": func(h *series.History) { scale(&h.Load[series.CPU], peak, 40, 0.3) },
+		"requests fell": func(h *series.History) {
+			scale(&h.Signals[series.Requests], peak, 40, 0)
+			scale(&h.Load[series.CPU], peak, 40, 0.6)
+		},
 		"50% of requests are failing": func(h *series.History) {
 			for m := h.Start(); m < h.End(); m++ {
 				h.Signals[series.ServerErrors].Set(m, 0)
@@ -131,6 +134,21 @@ func TestALastingNewLevelEndsTheIncidentForGood(t *testing.T) {
 	h := workload(synthetic.Steady, 1)
 	scale(&h.Load[series.CPU], peak, h.End()-peak, 0.2)
 	if got := watch(t, h, gullible); len(got) != 1 || got[0].ended != Longest {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestLateRowsOfSomeAppsNeitherBeginNorEndAnIncident(t *testing.T) {
+	h := workload(synthetic.Steady, 1)
+	scale(&h.Signals[series.Requests], peak-200, 4, 0.3)
+	scale(&h.Load[series.CPU], peak, 40, 0.1)
+	for m := h.Start(); m < h.End(); m++ {
+		h.Signals[series.ServerErrors].Set(m, 0)
+	}
+	for m := peak; m < peak+3; m++ {
+		h.Signals[series.ServerErrors].Set(m, h.Signals[series.Requests].At(m))
+	}
+	if got := watch(t, h, none); len(got) != 1 || got[0].since != 0 || got[0].ended != 40+settle {
 		t.Errorf("got %#v", got)
 	}
 }
