@@ -3,6 +3,8 @@ package anomaly
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"tiercast/internal/diagnose/frame"
 	"tiercast/internal/series"
 )
@@ -10,30 +12,25 @@ import (
 // watch is the detector's work on one series.
 type watch struct {
 	*Detector
-	values, means, departures []float64
-	levels                    []float64 // the median of the recent calm rows before each mean
-	strange                   []bool
-	scratch                   []float64
+	values, means, slowMeans, departures []float64
+	levels                               []float64 // the median of the recent calm rows before each mean
+	strange                              []bool
+	sudden                               int // the last row that a quick view found strange
+	scratch                              []float64
 }
 
 func newWatch(d *Detector, values []float64) *watch {
 	n := len(values)
 	return &watch{
 		Detector: d, values: values, strange: make([]bool, n),
-		means: make([]float64, n), departures: make([]float64, n), levels: make([]float64, n),
+		means: make([]float64, n), slowMeans: make([]float64, n),
+		departures: make([]float64, n), levels: make([]float64, n),
 	}
 }
 
 // judge returns the severity of a row, which is zero unless it is strange.
 func (w *watch) judge(row int) float64 {
-	w.means[row] = math.NaN()
-	if row+1 >= lasting {
-		sum := 0.0
-		for _, v := range w.values[row+1-lasting : row+1] {
-			sum += v
-		}
-		w.means[row] = sum / lasting
-	}
+	w.means[row], w.slowMeans[row] = w.mean(row, lasting), w.mean(row, recent)
 	w.departures[row] = w.departure(row)
 	if row < w.warmUp {
 		return 0
@@ -43,8 +40,21 @@ func (w *watch) judge(row int) float64 {
 		w.novelty(view{w.values, w.values, 1, 0.05}, row),
 		w.novelty(view{w.means, w.means, lasting, 0.1}, row),
 		w.novelty(view{w.departures, w.means, lasting, 0.1}, row))
+	if severity > 0 {
+		w.sudden = row
+	} else if row-w.sudden >= recent { // or the slow mean would only echo that
+		severity = w.novelty(view{w.slowMeans, w.slowMeans, recent, 0.1}, row)
+	}
 	w.strange[row] = severity > 0
 	return severity
+}
+
+// mean returns that of so many rows up to one, and NaN unless all are there.
+func (w *watch) mean(row, rows int) float64 {
+	if row+1 < rows {
+		return math.NaN()
+	}
+	return floats.Sum(w.values[row+1-rows:row+1]) / float64(rows)
 }
 
 // departure returns how far a row's mean is outside its forecast. The forecast is a band: from
