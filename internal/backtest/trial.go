@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"tiercast/internal/agent"
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
 	"tiercast/internal/policy"
@@ -69,6 +70,14 @@ func (t trial) overrun(score replay.Score) float64 {
 // prepare gives the trial the policy that its rules name, with a model if it needs one, and with
 // tuned multipliers if it has no other way to meet a service level.
 func (t trial) prepare(ctx context.Context, options Options) (trial, error) {
+	if t.Subject.Rules.Policy == policy.Agent {
+		t.Subject.Rules.Policy = "planner" // whose forecaster it learns with
+		t, err := t.prepare(ctx, options)
+		if err == nil {
+			t.Subject.Policy, err = agent.Train(ctx, t.Replay, options.Seed)
+		}
+		return t, err
+	}
 	p, err := policy.Named(t.Subject.Rules.Policy)
 	if err != nil {
 		return t, err

@@ -52,7 +52,7 @@ Excel download. Those hold percentages, so they need --current.`,
 	}
 	f.input = inputFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.policy, "policy", "", "the `name` of the policy: "+strings.Join(policy.Names(), ", ")+" (default planner)")
+	flags.StringVar(&f.policy, "policy", "", "the `name` of the policy: "+strings.Join(append(policy.Names(), policy.Agent), ", ")+" (default planner)")
 	flags.Func("class", "the service `level` for CPU: gold 99.8%, silver 99.5% or bronze 98% (default silver)",
 		func(text string) error { return f.class.UnmarshalText([]byte(strings.ToLower(text))) })
 	flags.Func("kind", "the `kind` of resource: app-service, sql-dtu, sql-vcore, vm or scale-set (default app-service)",
@@ -120,7 +120,7 @@ func (f *backtestFlags) check(cmd *cobra.Command, paths []string) error {
 	case given("resize-time") && (f.resizeTime <= 0 || f.resizeTime > longest):
 		return fmt.Errorf("--resize-time %s must be from 1m to 6h", f.resizeTime)
 	}
-	if _, err := policy.Named(f.policy); err != nil && given("policy") {
+	if _, err := policy.Named(f.policy); err != nil && given("policy") && f.policy != policy.Agent {
 		return fmt.Errorf("--policy: %w", err)
 	}
 	return nil

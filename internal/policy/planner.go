@@ -21,18 +21,23 @@ func (Planner) Rank(s *Situation, memory *Memory) []float64 {
 	fee := feesFor(s, usual)
 	costs := plan(s, fee, penalty)
 
-	serves := s.Now + s.ResizeTime
-	fee = fee.at(s, serves)
-	soon, later := s.Forecast.Quantile(serves, 0.5), s.Forecast.Quantile(serves+series.Minute(lasting), 0.5)
-	for i := range costs {
-		if i == s.Current {
-			costs[i] += min(s.breach(&soon, i), s.breach(&later, i))
-			continue
-		}
-		if costs[i] += s.breach(&soon, i); !s.Unplaced {
+	fee = fee.at(s, s.Now+s.ResizeTime)
+	for i, breach := range s.Breaches() {
+		if costs[i] += breach; i != s.Current && !s.Unplaced {
 			costs[i] += fee.between(&s.Options[s.Current], &s.Options[i])
 		}
 	}
+	return costs
+}
+
+// Breaches returns, for each option, the cost of breaking the multipliers, or zero if it keeps them.
+func (s *Situation) Breaches() []float64 {
+	serves, costs := s.Now+s.ResizeTime, make([]float64, len(s.Options))
+	soon, later := s.Forecast.Quantile(serves, 0.5), s.Forecast.Quantile(serves+series.Minute(lasting), 0.5)
+	for i := range costs {
+		costs[i] = s.breach(&soon, i)
+	}
+	costs[s.Current] = min(costs[s.Current], s.breach(&later, s.Current))
 	return costs
 }
 

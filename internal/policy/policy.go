@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 
 	"tiercast/internal/catalog"
@@ -17,6 +18,9 @@ type Policy interface {
 	// An infinite cost rules a size out.
 	Rank(s *Situation, memory *Memory) []float64
 }
+
+// Agent names the policy of package agent, which Named cannot make since it must be trained.
+const Agent = "agent"
 
 // Names lists the policies, the default first.
 func Names() []string { return []string{"planner", "mapper", "thesis", "static", "rules"} }
@@ -34,6 +38,8 @@ func Named(name string) (Policy, error) {
 		return Static{}, nil
 	case "rules":
 		return Rules{}, nil
+	case Agent:
+		return nil, errors.New("the agent is trained by a backtest and runs only there: use planner, or try it with tiercast backtest --policy agent")
 	}
 	return nil, fmt.Errorf("%q is not one of the policies %v", name, Names())
 }
