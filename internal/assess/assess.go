@@ -148,7 +148,15 @@ func (c Config) examine(ctx context.Context, f *Finding, prices priceLists, read
 	if err != nil {
 		return err
 	}
-	f.Result, err = backtest.Run(ctx, one, backtest.Options{From: replayStart(one.History), MetricDelay: metricDelay(c.Settings)})
+	options := backtest.Options{From: replayStart(one.History), MetricDelay: metricDelay(c.Settings)}
+	if f.Result, err = backtest.Run(ctx, one, options); err != nil || !r.Kind.Traits().NeedsWindow || len(one.Rules.RestartWindows) > 0 {
+		return err
+	}
+	one.AnyTime = true
+	free, err := backtest.Run(ctx, one, options)
+	if err == nil && free.Verdict.Advice == backtest.ScaleIt && free.Verdict.Saving() > f.Result.Verdict.Saving() {
+		f.AnyTime = &Prospect{free.Verdict.Saving() - f.Result.Verdict.Saving(), free.Policy.PerDay(free.Policy.Restarts)}
+	}
 	return err
 }
 

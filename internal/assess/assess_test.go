@@ -130,6 +130,17 @@ func TestASavingThatNeedsNoScalingDoesNotPayForADeployment(t *testing.T) {
 	}
 }
 
+func TestWhatARestartWindowWouldAddIsToldButNotCounted(t *testing.T) {
+	database := made("orders", "GP_Gen5_16", synthetic.Office, 10)
+	database.Kind = catalog.SQLVCore
+	closed, _ := subscription("", database)
+	open, _ := subscription("defaults: {restart_windows: [{}]}", database)
+	without, with := must(assess.Run(t.Context(), closed)), must(assess.Run(t.Context(), open))
+	if p := without.Findings[0].AnyTime; without.Dynamic != 0 || p == nil || math.Abs(p.Saving-with.Dynamic) > 0.01 || len(with.Prospects()) > 0 {
+		t.Errorf("got %v and the prospect %+v, want none and %v", without.Dynamic, p, with.Dynamic)
+	}
+}
+
 func TestReservedCapacitySavesNothing(t *testing.T) {
 	config, _ := subscription("defaults: {reserved: P1v3}", made("above", "P2v3", synthetic.Steady, 0.3), made("within", "P1v3", synthetic.Steady, 0.3))
 	a := must(assess.Run(t.Context(), config))

@@ -53,6 +53,25 @@ type Finding struct {
 	Resource resource.Resource `json:"resource"`
 	Result   *backtest.Result  `json:"backtest,omitempty"`
 	LeftOut  string            `json:"reason,omitempty"`
+	// AnyTime is set for a database or VM that has no restart window, and would gain from one that
+	// is always open. It counts in no total.
+	AnyTime *Prospect `json:"if_resized_at_any_time,omitempty"`
+}
+
+// Prospect is what lifting a limit would add to a saving, and at what price.
+type Prospect struct {
+	Saving         float64 `json:"monthly_saving"`
+	RestartsPerDay float64 `json:"restarts_per_day"`
+}
+
+// Prospects says, a sentence to a resource, what restart windows would add.
+func (a *Assessment) Prospects() (sentences []string) {
+	for _, f := range a.Findings {
+		if p := f.AnyTime; p != nil {
+			sentences = append(sentences, fmt.Sprintf("%s would save a further %s a month if restart_windows let it be resized at any time, with %.1f interruptions a day.", f.Name, a.money(p.Saving), p.RestartsPerDay))
+		}
+	}
+	return sentences
 }
 
 // Advice returns the verdict in a few words, with the size if it is one resize.

@@ -23,6 +23,12 @@ func (a *Assessment) WritePage(w io.Writer) error {
 		page.Add(report.Warning(warning))
 	}
 	page.Add(report.Heading("Ranked by monthly saving"), a.ranking())
+	if prospects := a.Prospects(); len(prospects) > 0 {
+		page.Add(report.Heading("Not counted"))
+		for _, sentence := range prospects {
+			page.Add(report.Text(sentence))
+		}
+	}
 	if len(a.LeftOut) > 0 {
 		table := report.Table{Header: []string{"Resource", "Size", "Why"}}
 		for _, f := range a.LeftOut {

@@ -215,6 +215,9 @@ func assessRanking(c *console, a assessResult) {
 	if doubtful > 0 {
 		c.say("* The report has a warning on it.")
 	}
+	for _, sentence := range a.Prospects() {
+		c.say("Not counted: %s", sentence)
+	}
 	for _, f := range a.LeftOut {
 		c.say("%s is left out: %s.", f.Name, f.LeftOut)
 	}

@@ -91,9 +91,9 @@ func headline(results []*backtest.Result) report.Figures {
 	}
 	return report.Figures{
 		{Label: "Saving a month", Value: report.Money(before-after, currency), Tone: report.ToneOf(before - after), Note: report.Percent((before-after)/before, 0) + " of the bill at the " + against},
-		{Label: "Bill a month", Value: report.Money(after, currency), Note: report.Money(before, currency) + " at the " + against},
+		{Label: "Bill with scaling", Value: report.Money(after, currency), Note: report.Money(before, currency) + " at the " + against},
 		level,
-		{Label: "Restarts a day", Value: report.Number(restarts, 1), Note: "and " + report.Number(changes, 1) + " count changes, per resource"},
+		{Label: "Daily restarts per resource", Value: report.Number(restarts, 1), Note: "and " + report.Number(changes, 1) + " count changes"},
 	}
 }
 

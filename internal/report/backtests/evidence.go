@@ -3,6 +3,7 @@ package backtests
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"tiercast/internal/backtest"
 	"tiercast/internal/replay"
@@ -122,10 +123,14 @@ func tradeOff(r *backtest.Result, title string, measure func(backtest.Outcome) f
 	for _, p := range place(slices.Concat(r.TradeOff, r.Outcomes())...) {
 		top = max(top, p.Y)
 	}
+	var settings []string
+	for _, o := range r.TradeOff {
+		settings = append(settings, strings.TrimPrefix(o.Name, "multiplier "))
+	}
 	layers := []report.Layer{
 		report.Line{Name: "budget", Colour: report.Red, Dashed: true, Points: []report.Point{{X: budget}, {X: budget, Y: top}}},
 		report.Line{Name: "other settings", Colour: report.Orange, Points: place(r.TradeOff...)},
-		report.Dots{Colour: report.Orange, Small: true, Points: place(r.TradeOff...)},
+		report.Dots{Colour: report.Orange, Small: true, Points: place(r.TradeOff...), Labels: settings},
 		report.Dots{Name: "autoscale rules", Colour: report.Purple, Points: place(r.Rules)},
 		report.Dots{Name: "best fixed", Colour: report.Blue, Points: place(r.Fixed)},
 		report.Dots{Name: r.Policy.Name, Colour: report.Orange, Points: place(r.Policy)},
