@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"tiercast/internal/azure"
+	"tiercast/internal/catalog"
+	"tiercast/internal/objective/learn"
+	"tiercast/internal/registry"
+	"tiercast/internal/resource"
+	"tiercast/internal/sandbox"
+	"tiercast/internal/scaler"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+	"tiercast/internal/store"
+	"tiercast/internal/synthetic"
+	"tiercast/models"
+)
+
+const (
+	target = 300 * time.Millisecond
+	// warmUp lets the scaler find the apps and fetch their past before the first training.
+	warmUp = 10
+)
+
+// workload is a plan's two apps, what may be changed and its first size.
+type workload struct {
+	app, neighbour synthetic.Shape
+	mode           settings.Mode
+	size           string
+}
+
+// arm is one way to scale. Each gets its own copy of every workload.
+type arm struct {
+	class     settings.Class
+	objective bool
+}
+
+func arms() (all []arm) {
+	for _, class := range []settings.Class{settings.Gold, settings.Silver, settings.Bronze} {
+		all = append(all, arm{class, false}, arm{class, true})
+	}
+	return all
+}
+
+type outcome struct {
+	missedBy                  []int // workload
+	missed, resizes, restarts int
+	bill, fixedBill           float64
+}
+
+// trial scales plans that have had their first size for the past minutes.
+type trial struct {
+	start, length, past series.Minute
+	seed                uint64
+	workloads           []workload
+}
+
+func (t *trial) run(ctx context.Context, dir string) (map[arm]*outcome, error) {
+	az := sandbox.New(sandbox.Config{Now: t.start - warmUp, History: t.past, Seed: t.seed})
+	plans, document := map[arm][]resource.ID{}, "fleet: {max_concurrent_resizes: 100}\nresources:\n"
+	for _, a := range arms() {
+		for n, w := range t.workloads {
+			name := fmt.Sprintf("%s-%t-%d", a.class, a.objective, n)
+			size, err := catalog.ParseSize(w.size)
+			if err != nil {
+				return nil, err
+			}
+			seed := 100*t.seed + 2*uint64(n)
+			plans[a] = append(plans[a], az.Add(sandbox.Resource{Name: name, Size: size, Apps: []sandbox.App{
+				{Name: name + "-web", Load: sandbox.Synthetic(synthetic.Workload{Shape: w.app, Seed: seed, Cores: 8, MemoryGiB: 1})},
+				{Name: name + "-noisy", Load: sandbox.Synthetic(synthetic.Workload{Shape: w.neighbour, Seed: seed + 1, Cores: 5, MemoryGiB: 0.5})},
+			}}))
+			document += fmt.Sprintf("- name: %s\n  mode: %s\n  class: %s\n", name, w.mode, a.class)
+			if a.objective {
+				document += fmt.Sprintf("  response_times: [{app: %s-web, target: %v}]\n", name, target)
+			}
+		}
+	}
+	if err := t.scale(ctx, az, store.Folder(dir), document); err != nil {
+		return nil, err
+	}
+	outcomes := map[arm]*outcome{}
+	for a, ids := range plans {
+		outcomes[a] = &outcome{}
+		for _, id := range ids {
+			outcomes[a].add(az, id, t.start, t.start+t.length)
+		}
+	}
+	return outcomes, nil
+}
+
+// scale ticks every minute, and trains the objectives' models every day.
+func (t *trial) scale(ctx context.Context, az *sandbox.Azure, storage store.Store, document string) (err error) {
+	config := scaler.Config{Store: storage}
+	if config.Settings, err = settings.Parse([]byte(document)); err != nil {
+		return err
+	}
+	connection, err := azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: az})
+	if err != nil {
+		return err
+	}
+	if config.Cloud, err = connection.Cloud(sandbox.Subscription); err != nil {
+		return err
+	}
+	if config.Workspace, err = connection.Workspace(sandbox.Workspace); err != nil {
+		return err
+	}
+	base, err := models.Base()
+	if err != nil {
+		return err
+	}
+	config.Models = registry.New(storage, base, slog.New(slog.DiscardHandler))
+	loop := scaler.New(config)
+	for now := t.start - warmUp; now < t.start+t.length; now++ {
+		if (now-t.start)%series.Day == 0 {
+			if _, err := learn.Run(ctx, storage, config.Workspace, config.Settings, now); err != nil {
+				return err
+			}
+		}
+		if _, err := loop.Tick(ctx, az.Now()); err != nil {
+			return err
+		}
+		az.Advance(1)
+	}
+	return nil
+}
+
+func (o *outcome) add(az *sandbox.Azure, plan resource.ID, from, to series.Minute) {
+	missed := 0
+	for _, seconds := range az.ResponseTimes(plan, plan.Name()+"-web", from, to).Values {
+		if float64(seconds) > target.Seconds() {
+			missed++
+		}
+	}
+	truth := az.Outcome(plan, from, to)
+	o.missedBy, o.missed = append(o.missedBy, missed), o.missed+missed
+	o.bill, o.fixedBill = o.bill+truth.Bill, o.fixedBill+truth.FixedBill
+	var restarts []series.Minute
+	for _, w := range az.Writes() {
+		if w.Resource != plan || !w.Accepted {
+			continue
+		}
+		if o.resizes++; w.From.Restarts(w.To) {
+			restarts = append(restarts, w.At)
+		}
+		for len(restarts) > 0 && restarts[0] <= w.At-series.Day {
+			restarts = restarts[1:]
+		}
+		o.restarts = max(o.restarts, len(restarts))
+	}
+}

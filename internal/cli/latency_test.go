@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/latency/hosted"
+	"tiercast/internal/sandbox"
+	"tiercast/internal/series"
+	"tiercast/internal/sizing"
+	"tiercast/internal/synthetic"
+)
+
+// latencyFile has a response time that queues on the CPU, empty in every tenth row.
+func latencyFile(t *testing.T, rows int) string {
+	t.Helper()
+	var csv strings.Builder
+	csv.WriteString("note,cpu,ms,seconds\n")
+	for i := range rows {
+		cpu := 90 * synthetic.Uniform(1, series.Minute(i))
+		ms := 10 / (1 - cpu/100) * (1 + 0.02*synthetic.Noise(2, series.Minute(i)))
+		if i%10 == 9 {
+			fmt.Fprintf(&csv, "row %d,%.2f,,\n", i, cpu)
+		} else {
+			fmt.Fprintf(&csv, "row %d,%.2f,%.2f,%.5f\n", i, cpu, ms, ms/1000)
+		}
+	}
+	return diagnoseSave(t, "load.csv", csv.String())
+}
+
+func TestLatencyFillsTheEmptyTargetsAndNothingElse(t *testing.T) {
+	in, out := latencyFile(t, 100), filepath.Join(t.TempDir(), "out.csv")
+	if text := succeed(t, "latency", in, "--target", "ms", "--inputs", "cpu", "--fill", out); !strings.Contains(text, "Filled 10 empty targets") {
+		t.Errorf("it printed %s", text)
+	}
+	filled := strings.Split(reviewFile(t, out), "\n")
+	for i, line := range strings.Split(reviewFile(t, in), "\n") {
+		if cells := strings.Split(filled[i], ","); strings.HasSuffix(line, ",,") {
+			cpu, _ := strconv.ParseFloat(cells[1], 64)
+			if ms, _ := strconv.ParseFloat(cells[2], 64); math.Abs(ms*(1-cpu/100)-10) > 0.5 {
+				t.Errorf("%q was filled as %q", line, filled[i])
+			}
+		} else if filled[i] != line {
+			t.Errorf("%q became %q", line, filled[i])
+		}
+	}
+}
+
+func TestLatencyAndSizeNameWhatIsWrongWithAFile(t *testing.T) {
+	file := latencyFile(t, 60)
+	for command, target := range map[string]string{"latency": "--target", "size": "--outputs"} {
+		refuse(t, `no column "load"`, command, file, target, "ms", "--inputs", "load")
+		refuse(t, "too few rows", command, latencyFile(t, 5), target, "ms", "--inputs", "cpu")
+		refuse(t, "gives the target away", command, file, target, "ms", "--inputs", "cpu,MS")
+		refuse(t, "give --inputs", command, file, target, "ms")
+		refuse(t, "give "+target, command, file)
+		refuse(t, "give one of them", command, file, target, "ms", "--days", "3")
+		if got := run(t, command, file, target, "ms", "--inputs", "cpu,seconds"); !strings.Contains(got.stderr, "the input seconds gives the target ms away") {
+			t.Errorf("%s: got %+v", command, got)
+		}
+	}
+}
+
+func TestSizePrintsOnlyCSV(t *testing.T) {
+	text := succeed(t, "size", latencyFile(t, 100), "--inputs", "cpu", "--outputs", "ms,seconds", "--predict", diagnoseSave(t, "new.csv", "cpu\n50\n"))
+	var ms, seconds float64
+	if _, err := fmt.Sscanf(text, "ms,seconds\n%f,%f\n", &ms, &seconds); err != nil || math.Abs(ms-20) > 2 || math.Abs(seconds-0.02) > 0.002 {
+		t.Errorf("it printed %q: %v", text, err)
+	}
+}
+
+// latencyPlans are a web app beside a loud and a quiet neighbour, and a half-empty plan.
+func latencyPlans(size string, merged bool) []sandbox.Resource {
+	app := func(name string, shape synthetic.Shape, cores float64) sandbox.App {
+		return sandbox.App{Name: name, Load: sandbox.Synthetic(synthetic.Workload{Shape: shape, Seed: uint64(len(name)), Cores: cores, MemoryGiB: 1})}
+	}
+	shop := sandbox.Resource{Name: "shop", Apps: []sandbox.App{app("web", synthetic.Shop, 3), app("quiet", synthetic.Steady, 0.3), app("loud", synthetic.Batch, 4)}}
+	shop.Size, _ = catalog.ParseSize(size)
+	spare := sandbox.Resource{Name: "spare", Size: catalog.Size{SKU: "P2v3", Instances: 1}, Apps: []sandbox.App{app("portal", synthetic.Office, 1.5)}}
+	if merged {
+		shop.Apps, spare.Apps = append(shop.Apps, spare.Apps...), nil
+	}
+	return []sandbox.Resource{shop, spare}
+}
+
+func TestLatencyAndSizeAnswerForApps(t *testing.T) {
+	az := sandbox.New(sandbox.Config{History: 2 * series.Day})
+	for _, plan := range latencyPlans("P2v3x2", false) {
+		az.Add(plan)
+	}
+	serveSandbox(t, az)
+	t.Setenv("TIERCAST_SUBSCRIPTION", sandbox.Subscription)
+
+	study := result[hosted.Study](t, "latency", "web", "--days", "1", "--size", "P2v3x3", "--with", "portal", "--workspace", sandbox.Workspace)
+	if n := study.Neighbours; n[0].App.Name() != "loud" || n[0].AddedSlow < 3*n[1].AddedSlow || len(study.Emptied) != 1 || len(study.Scenarios) != 3 {
+		t.Errorf("got %+v", study)
+	}
+	for _, s := range study.Scenarios {
+		truth := sandbox.New(sandbox.Config{History: 2 * series.Day})
+		id, now := truth.Add(latencyPlans(s.Size.String(), len(s.With) > 0)[0]), series.MinuteOf(az.Now())
+		if want := 1000 * truth.ResponseTimes(id, "web", now-series.Day, now).Quantile(0.95); math.Abs(s.Slow/want-1) > 0.25 {
+			t.Errorf("%+v: the sandbox would have a p95 of %.0f ms", s, want)
+		}
+	}
+	refuse(t, "is a plan: name one of its apps", "latency", "shop")
+	refuse(t, "on shop already", "latency", "web", "--with", "loud", "--days", "1")
+
+	// Every app spends 30 ms of CPU on a request.
+	advice := result[sizing.Advice](t, "size", "--requests", "60", "--days", "1", "--storage", reviewTicks(t, az))
+	if math.Abs(advice.Cores-1.8) > 0.2 || advice.Apps != 4 || advice.Price == 0 {
+		t.Errorf("got %+v", advice)
+	}
+	if option, err := catalog.Builtin().For(catalog.AppService, catalog.Linux).Find(advice.Size); err != nil || option.Capacity[series.CPU] > 4 || option.Capacity[series.CPU] < advice.Cores {
+		t.Errorf("it advises %s", advice.Size)
+	}
+}
