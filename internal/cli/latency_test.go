@@ -93,8 +93,17 @@ func TestLatencyAndSizeAnswerForApps(t *testing.T) {
 	for _, plan := range latencyPlans("P2v3x2", false) {
 		az.Add(plan)
 	}
-	serveSandbox(t, az)
-	t.Setenv("TIERCAST_SUBSCRIPTION", sandbox.Subscription)
+	server, err := az.Listen(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	for name, value := range map[string]string{
+		"SANDBOX": server.URL, "SANDBOX_CERT": diagnoseSave(t, "sandbox.pem", string(server.Certificate)),
+		"SUBSCRIPTION": sandbox.Subscription, "STORAGE": "", "WORKSPACE": "",
+	} {
+		t.Setenv("TIERCAST_"+name, value)
+	}
 
 	study := result[hosted.Study](t, "latency", "web", "--days", "1", "--size", "P2v3x3", "--with", "portal", "--workspace", sandbox.Workspace)
 	if n := study.Neighbours; n[0].App.Name() != "loud" || n[0].AddedSlow < 3*n[1].AddedSlow || len(study.Emptied) != 1 || len(study.Scenarios) != 3 {

@@ -52,8 +52,10 @@ func (s sample) levels(inputs int) sample {
 // split holds out a random fifth of the runs of equal targets. Rows of one run are one measurement,
 // so a split by row would score a model on what it has learnt.
 func (s sample) split(random *rand.Rand) (fitted, held sample) {
-	const longest = 50 // a target that stands still for longer was measured more than once
-	runs := runsOf(len(s.y), func(i, j int) bool { return s.y[i] == s.y[j] && j%min(longest, len(s.y)/2) != 0 })
+	runs := runsOf(len(s.y), func(i, j int) bool { return s.y[i] == s.y[j] })
+	if len(runs) < 5 { // a target that hardly changes has no runs to speak of
+		runs = runsOf(len(s.y), func(int, int) bool { return false })
+	}
 	var places [2][]int
 	for i, rank := range random.Perm(len(runs)) {
 		for row := runs[i].from; row < runs[i].to; row++ {

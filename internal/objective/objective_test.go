@@ -34,7 +34,7 @@ func newPlan(t *testing.T, class settings.Class, trained bool) *plan {
 	rules, tuner, storage := settings.Default().Defaults, fuzzy.Standard(), store.Folder(t.TempDir())
 	rules.Class, rules.ResponseTimes = class, []settings.ResponseTime{{App: "Web", Target: settings.Duration(401 * time.Millisecond)}}
 	p := &plan{Input: Input{
-		Now: series.Week, Resource: &resource.Resource{ID: "plan", Apps: []resource.ID{app}}, Rules: &rules, Tuner: &tuner,
+		Now: series.Week, Resource: &resource.Resource{ID: "plan", Facts: resource.Facts{Apps: []resource.ID{app}}}, Rules: &rules, Tuner: &tuner,
 		Models: NewModels(storage), History: &series.History{}, Current: catalog.Option{Capacity: series.Load{10, 8}}, ResizeTime: 5,
 	}}
 	if trained {
