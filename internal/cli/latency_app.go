@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -38,8 +38,7 @@ func usesFile(cmd *cobra.Command, argument string, fileFlags, appFlags []string)
 	if forFile >= 0 && forApps >= 0 {
 		return false, fmt.Errorf("--%s is for a file and --%s for apps in Azure: give one of them", fileFlags[forFile], appFlags[forApps])
 	}
-	info, err := os.Stat(argument)
-	return forFile >= 0 || forApps < 0 && err == nil && !info.IsDir(), nil
+	return forFile >= 0 || filepath.Ext(argument) != "", nil // an app's name has no dot
 }
 
 // open takes the plans and prices of a deployment if one is named, and otherwise lists a subscription.
@@ -61,6 +60,9 @@ func (f *appFleet) open(ctx context.Context) (fleet *hosted.Fleet, err error) {
 		return nil, err
 	}
 	fleet.Plans = slices.DeleteFunc(fleet.Plans, func(r resource.Resource) bool { return len(r.Apps) == 0 })
+	if len(fleet.Plans) == 0 {
+		return nil, errors.New("no App Service plan with apps was found: check --subscription, or that a tick has run on --storage")
+	}
 	now, err := f.now(ctx)
 	if err != nil {
 		return nil, err

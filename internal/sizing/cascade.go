@@ -44,13 +44,21 @@ func (h *History) prepare(rows [][]float64, output int) (stage, lesson) {
 	if floats.Min(y) < 0 {
 		s.least = math.Inf(-1)
 	}
-	return s, newLesson(s.encoder.encode(rows), y)
+	for i, row := range rows {
+		rows[i] = s.encoder.encode(row)
+	}
+	return s, newLesson(rows, y)
 }
 
 func (s stage) predict(rows [][]float64) []float64 {
 	predicted := make([]float64, len(rows))
-	for i, row := range s.encoder.encode(rows) {
-		predicted[i] = max(s.model.Predict(row), s.least)
+	_, isLine := s.model.(regress.Linear)
+	for i, row := range rows {
+		factor := 1.0
+		if !isLine && s.least == 0 { // a tree would give a workload larger than any before no more than the largest
+			row, factor = s.encoder.rein(row)
+		}
+		predicted[i] = max(factor*s.model.Predict(s.encoder.encode(row)), s.least)
 	}
 	return predicted
 }

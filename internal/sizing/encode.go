@@ -10,6 +10,9 @@ import (
 	"tiercast/internal/regress"
 )
 
+// mostFactor bounds how far a power law is followed beyond the history.
+const mostFactor = 1000
+
 // encoder turns a row into numbers that every learner can use, none of them missing. It is fitted to
 // the training rows of one output.
 type encoder struct {
@@ -19,6 +22,8 @@ type encoder struct {
 	logarithmic []func(float64) float64
 	law         regress.Linear
 	ceiling     float64 // on the law's logarithm
+	// highest is the greatest value of each input that is a number.
+	highest []float64
 }
 
 // newEncoder takes the inputs that have codes as categories, and any after them as numbers.
@@ -31,6 +36,7 @@ func newEncoder(rows [][]float64, y []float64, codes []map[string]int) *encoder 
 		if j < len(codes) && codes[j] != nil {
 			e.plain = append(e.plain, meansOf(rows, j, len(codes[j]), y))
 			e.logarithmic = append(e.logarithmic, meansOf(rows, j, len(codes[j]), logs))
+			e.highest = append(e.highest, math.Inf(1))
 			continue
 		}
 		values := regress.Column(rows, j)
@@ -44,7 +50,7 @@ func newEncoder(rows [][]float64, y []float64, codes []map[string]int) *encoder 
 			}
 			return value
 		}
-		e.plain = append(e.plain, plain)
+		e.plain, e.highest = append(e.plain, plain), append(e.highest, floats.Max(values))
 		e.logarithmic = append(e.logarithmic, func(value float64) float64 { return math.Log(max(plain(value)+offset, (least+offset)/10)) })
 	}
 	moments, logRow := regress.NewMoments(len(e.plain)), make([]float64, len(e.plain))
@@ -55,7 +61,7 @@ func newEncoder(rows [][]float64, y []float64, codes []map[string]int) *encoder 
 		moments.Add(logRow, logs[i], 1)
 	}
 	e.law, _ = moments.Solve(1e-6)
-	e.ceiling = floats.Max(logs) + math.Log(100)
+	e.ceiling = floats.Max(logs) + math.Log(mostFactor)
 	return e
 }
 
@@ -92,16 +98,26 @@ func meansOf(rows [][]float64, input, categories int, y []float64) func(code flo
 	}
 }
 
-func (e *encoder) encode(rows [][]float64) [][]float64 {
-	encoded := make([][]float64, len(rows))
-	for i, row := range rows {
-		features, exponent := make([]float64, len(row)+1), e.law[0]
-		for j, value := range row {
-			features[j] = e.plain[j](value)
-			exponent += e.law[j+1] * e.logarithmic[j](value)
-		}
-		features[len(row)] = math.Exp(min(exponent, e.ceiling))
-		encoded[i] = features
+func (e *encoder) encode(row []float64) []float64 {
+	features, exponent := make([]float64, len(row)+1), e.law[0]
+	for j, value := range row {
+		features[j] = e.plain[j](value)
+		exponent += e.law[j+1] * e.logarithmic[j](value)
 	}
-	return encoded
+	features[len(row)] = math.Exp(min(exponent, e.ceiling))
+	return features
+}
+
+// rein returns a row with no input above those of the history, and the factor by which the power law
+// says that this changes the output. The factor is at most the square of the inputs' excess.
+func (e *encoder) rein(row []float64) (reined []float64, factor float64) {
+	reined = slices.Clone(row)
+	var exponent, excess float64
+	for j, value := range row {
+		if value > e.highest[j] {
+			over := e.logarithmic[j](value) - e.logarithmic[j](e.highest[j])
+			reined[j], exponent, excess = e.highest[j], exponent+e.law[j+1]*over, excess+over
+		}
+	}
+	return reined, math.Exp(min(max(exponent, -2*excess), 2*excess, math.Log(mostFactor)))
 }

@@ -68,6 +68,15 @@ func TestEveryLearnerLearnsAndTreesWinOnAStep(t *testing.T) {
 	}
 }
 
+func TestAWorkloadLargerThanAnyBeforeGetsMoreThanTheLargest(t *testing.T) {
+	h := jobs(t, 300, "kind", "size")
+	for _, learner := range Learners() {
+		if got := h.Fit([]Learner{learner}, 1).Predict([][]float64{{1, 500}})[0][0]; math.Abs(got/4500-1) > 0.2 {
+			t.Errorf("%s predicts %.0f, want 4500", learner, got)
+		}
+	}
+}
+
 func TestAColumnOfNamesPredictsNothing(t *testing.T) {
 	choice, err := jobs(t, 100, "name").Choose(t.Context(), Options{})
 	if err != nil || slices.ContainsFunc(choice.Outputs[0].Scores, func(s Score) bool { return !(s.RRSE > 0.99 && s.RRSE < 1.1) }) {
