@@ -136,9 +136,9 @@ func (o *outcome) add(az *sandbox.Azure, plan resource.ID, from, to series.Minut
 			missed++
 		}
 	}
-	truth := az.Outcome(plan, from, to)
 	o.missedBy, o.missed = append(o.missedBy, missed), o.missed+missed
-	o.bill, o.fixedBill = o.bill+truth.Bill, o.fixedBill+truth.FixedBill
+	o.bill += az.Outcome(plan, from, to).Bill
+	o.fixedBill += az.Outcome(plan, from-warmUp-series.Hour, from-warmUp).Bill * (to - from).Hours()
 	var restarts []series.Minute
 	for _, w := range az.Writes() {
 		if w.Resource != plan || !w.Accepted {

@@ -40,9 +40,13 @@ func Run(ctx context.Context, s store.Store, source metrics.Source, current *set
 	if err := models.Refresh(ctx); err != nil && !errors.Is(err, objective.ErrDamaged) {
 		return nil, err
 	}
-	plans, apps, err := inventory(ctx, s, current, models)
-	if err != nil || len(plans) == 0 {
+	resources, err := state.ReadResources(ctx, s)
+	if err != nil {
 		return nil, err
+	}
+	plans, apps := inventory(resources, current, models)
+	if outcomes = strays(plans, current); len(plans) == 0 {
+		return outcomes, nil
 	}
 	var problems []error
 	for _, p := range plans[:min(len(plans), mostPlans)] {
@@ -68,11 +72,7 @@ func Run(ctx context.Context, s store.Store, source metrics.Source, current *set
 }
 
 // inventory returns the plans that have objectives, oldest model first, and the models still in use.
-func inventory(ctx context.Context, s store.Store, current *settings.Settings, models *objective.Models) ([]plan, map[resource.ID]objective.Fitted, error) {
-	resources, err := state.ReadResources(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
+func inventory(resources []*state.Resource, current *settings.Settings, models *objective.Models) ([]plan, map[resource.ID]objective.Fitted) {
 	var plans []plan
 	apps := map[resource.ID]objective.Fitted{}
 	for _, r := range resources {
@@ -92,5 +92,23 @@ func inventory(ctx context.Context, s store.Store, current *settings.Settings, m
 		}
 	}
 	slices.SortStableFunc(plans, func(a, b plan) int { return cmp.Compare(a.fitted, b.fitted) })
-	return plans, apps, nil
+	return plans, apps
+}
+
+// strays returns a sentence about each objective that applies to no app, most likely for a misspelling.
+func strays(plans []plan, current *settings.Settings) (sentences []string) {
+	given := slices.Clone(current.Defaults.ResponseTimes)
+	for _, override := range current.Resources {
+		given = append(given, override.ResponseTimes...)
+	}
+	for _, p := range plans {
+		for _, o := range p.objectives {
+			given = slices.DeleteFunc(given, func(g settings.ResponseTime) bool { return o.App.Is(g.App) })
+		}
+	}
+	for _, g := range given {
+		sentences = append(sentences, fmt.Sprintf("the objective for %s has no effect: no plan that its rules cover has such an app", g.App))
+	}
+	slices.Sort(sentences)
+	return slices.Compact(sentences)
 }

@@ -1,0 +1,68 @@
+package learn_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"strings"
+	"testing"
+
+	"tiercast/internal/azure"
+	"tiercast/internal/latency/hosted"
+	"tiercast/internal/metrics"
+	"tiercast/internal/objective"
+	"tiercast/internal/objective/learn"
+	"tiercast/internal/registry"
+	"tiercast/internal/resource"
+	"tiercast/internal/sandbox"
+	"tiercast/internal/scaler"
+	"tiercast/internal/series"
+	"tiercast/internal/settings"
+	"tiercast/internal/state"
+	"tiercast/internal/store"
+	"tiercast/models"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+type down struct{}
+
+func (down) Read(context.Context, metrics.Request) (metrics.Readings, error) {
+	return nil, errors.New("the workspace is down")
+}
+
+func TestTrainingPublishesAModelAndKeepsItThroughAnOutage(t *testing.T) {
+	ctx, storage, az := t.Context(), store.Folder(t.TempDir()), sandbox.New(sandbox.Config{History: series.Day})
+	az.AddFleet(sandbox.Fleet{Plans: 1})
+	connection := must(azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: az}))
+	current := must(settings.Parse([]byte("defaults: {response_times: [{app: shop-web, target: 300ms}, {app: shop-wbe, target: 1s}]}")))
+	must(scaler.New(scaler.Config{
+		Settings: current, Cloud: must(connection.Cloud(sandbox.Subscription)), MetricsAPI: connection.MetricsAPI(), Store: storage,
+		Models: registry.New(storage, must(models.Base()), slog.New(slog.DiscardHandler)),
+	}).Tick(ctx, az.Now()))
+	now := series.MinuteOf(az.Now())
+
+	outcomes := strings.Join(must(learn.Run(ctx, storage, connection.MetricsAPI(), current, now)), "\n")
+	if !strings.Contains(outcomes, "fitted the response time of shop-web") || !strings.Contains(outcomes, "shop-wbe has no effect") {
+		t.Errorf("the outcomes are %s", outcomes)
+	}
+	if _, err := learn.Run(ctx, storage, down{}, current, now); err != nil {
+		t.Errorf("a repeated run should read nothing: %v", err)
+	}
+	if _, err := learn.Run(ctx, storage, down{}, current, now+series.Day); err == nil {
+		t.Error("an outage went unreported")
+	}
+
+	published, plan := objective.NewModels(storage), must(state.ReadResources(ctx, storage))[0]
+	must(0, published.Refresh(ctx))
+	fitted := published.Of(must((&hosted.Fleet{Plans: []resource.Resource{plan.Resource}}).Find("shop-web")))
+	if fitted.At != now || math.Abs(fitted.Model.Error-0.04) > 0.02 { // the sandbox's noise is 4%
+		t.Errorf("published %+v", fitted)
+	}
+}
