@@ -140,7 +140,7 @@ func (b *bench) outages() {
 		b.row("%s\t%.2f\t%.2f\t%.2f", line.name, stat.Quantile(0.5, stat.Empirical, line.values, nil), stat.Mean(line.values, nil), slices.Max(line.values))
 	}
 	for i, loss := range losses {
-		b.row("caught in two minutes, %.0f%% of load lost\t\t%.0f%% of %d\t", 100*loss, 100*caught[i]/float64(tried), tried)
+		b.row("caught of %d, %.0f%% of load lost\t\t%.0f%%\t", tried, 100*loss, 100*caught[i]/float64(tried))
 	}
 }
 

@@ -46,9 +46,9 @@ func (b *bench) printRanks(title string, r ranks) {
 
 func split(heldOut bool) string {
 	if heldOut {
-		return "split: held out"
+		return "split: set aside"
 	}
-	return "split: looked at"
+	return "split: chosen on"
 }
 
 // sockShop gives the command each file and the time of its first faulty row, and nothing else.

@@ -25,7 +25,7 @@ import (
 // bench is where the data is, and the table being printed.
 type bench struct {
 	data string
-	// heldOut is whether to score also the cases that were not looked at in choosing the methods.
+	// heldOut is whether to score also the cases that were set aside when the methods were chosen.
 	heldOut bool
 	table   *tabwriter.Writer
 }

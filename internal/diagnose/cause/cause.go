@@ -119,11 +119,11 @@ func (q *Question) byBlame(departures []Departure, symptom Departure) []Suspect 
 	local := t.local
 	total := float64(unheardOf) // so that the largest of some slight departures is not made much of
 	for _, service := range slices.Sorted(maps.Keys(local)) {
-		total += local[service].Sigmas
+		total += local[service].strength()
 	}
 	suspects := suspectsOf(departures)
 	for i, s := range suspects {
-		own := local[s.Service].Sigmas / total
+		own := local[s.Service].strength() / total
 		if !reached[s.Service] {
 			own /= 2
 		}
@@ -146,11 +146,11 @@ func (q *Question) byDeparture(departures []Departure) []Suspect {
 		upstream[[2]string{link.From, link.To}] = true
 	}
 	for i, s := range suspects {
-		suspects[i].Score = s.Sigmas
+		suspects[i].Score = s.strength()
 		for _, other := range suspects {
 			leads := upstream[[2]string{other.Service, s.Service}] && other.Onset <= s.Onset || other.Onset < s.Onset
-			if leads && other.Sigmas > s.Sigmas/3 && credence(other.Sigmas) > 0.9 {
-				suspects[i].Score = min(suspects[i].Score, other.Sigmas/2, s.Sigmas/3)
+			if leads && other.strength() > s.strength()/3 && credence(other.Sigmas) > 0.9 {
+				suspects[i].Score = min(suspects[i].Score, other.strength()/2, s.strength()/3)
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func suspectsOf(departures []Departure) (suspects []Suspect) {
 func worstByService(departures []Departure, counts func(Departure) bool) map[string]Departure {
 	worst := map[string]Departure{}
 	for _, d := range departures {
-		if known, ok := worst[d.Service]; counts(d) && (!ok || d.Sigmas > known.Sigmas) {
+		if known, ok := worst[d.Service]; counts(d) && (!ok || d.strength() > known.strength()) {
 			worst[d.Service] = d
 		}
 	}

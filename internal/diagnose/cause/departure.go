@@ -25,6 +25,15 @@ type Departure struct {
 	excess []float64 // over Usual, in each row of the incident; zero where missing
 }
 
+// strength is the weight of a departure as evidence. Using less of a resource counts half: it can be
+// a crash, but is as often a restart or a cache that was emptied.
+func (d Departure) strength() float64 {
+	if d.Kind() == frame.Local && d.Seen < d.Usual && !d.Silent {
+		return d.Sigmas / 2
+	}
+	return d.Sigmas
+}
+
 const (
 	// fewestNormal is the fewest readings that tell a series' normal range.
 	fewestNormal = 2
