@@ -35,6 +35,7 @@ func faults() []fault {
 		inAzure(sandbox.PartialResult, sandbox.Logs),
 		inWeather("storage-outage", func(c *conditions) { c.storageFails = 1 }),
 		inWeather("storage-errors", func(c *conditions) { c.storageFails = 0.15 }),
+		inWeather("journal-errors", func(c *conditions) { c.appendsFail = 0.5 }),
 		inWeather("crash", func(c *conditions) { c.crashes = true }),
 		inWeather("crash-in-resize", func(c *conditions) { c.ambushes = true }),
 		inWeather("two-handlers", func(c *conditions) { c.twoHandlers = true }),

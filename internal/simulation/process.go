@@ -25,6 +25,7 @@ type destination int
 const (
 	toAzure destination = iota
 	toStorage
+	toJournal // an append to storage
 )
 
 // process is one instance of the function app. Every call that it makes to Azure or to storage is a

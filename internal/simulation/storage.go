@@ -44,8 +44,10 @@ type client struct {
 }
 
 // do makes one call, which the process may not live to make or to hear the reply of.
-func (c client) do(ctx context.Context, call func() error) error {
-	return c.process.step(ctx, toStorage, func() error {
+func (c client) do(ctx context.Context, call func() error) error { return c.send(ctx, toStorage, call) }
+
+func (c client) send(ctx context.Context, to destination, call func() error) error {
+	return c.process.step(ctx, to, func() error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return call()
@@ -87,7 +89,7 @@ func (c client) Write(ctx context.Context, name string, data []byte, expected st
 }
 
 func (c client) Append(ctx context.Context, name string, offset int64, data []byte) error {
-	return c.do(ctx, func() error {
+	return c.send(ctx, toJournal, func() error {
 		if int64(len(c.blobs[name].data)) != offset {
 			return store.ErrConflict
 		}

@@ -15,9 +15,9 @@ type weather struct {
 
 // conditions change only between ticks.
 type conditions struct {
-	// storageFails is the share of calls to storage that fail. Of the failures of a share below one,
-	// half come after the call has taken effect.
-	storageFails float64
+	// storageFails is the share of calls to storage that fail, and appendsFail that of appends alone.
+	// Short of a whole outage, half the failures come after the call has taken effect.
+	storageFails, appendsFail float64
 	// crashes ends a process somewhere in each tick; ambushes, soon after it has recorded a resize.
 	crashes, ambushes bool
 	twoHandlers       bool
@@ -30,7 +30,7 @@ type conditions struct {
 func (w *weather) next(to destination) (latency time.Duration, refused, unheard bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	fails := to == toStorage && w.random.Float64() < w.storageFails
+	fails := to != toAzure && w.random.Float64() < w.storageFails || to == toJournal && w.random.Float64() < w.appendsFail
 	unheard = fails && w.storageFails < 1 && w.random.IntN(2) == 0
 	return time.Duration(w.random.Int64N(int64(40 * time.Millisecond))), fails && !unheard, unheard
 }
