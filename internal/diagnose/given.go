@@ -29,7 +29,8 @@ func (d *diagnosis) chooseLearning() error {
 		}
 	}
 	if normal := d.given.Normal; normal != (Period{}) {
-		if d.learn = (frame.Span{From: d.frame.Row(normal.From), To: min(d.frame.Row(normal.To)+1, len(d.frame.Times))}); d.learn.Len() < 2 {
+		last := d.frame.Row(normal.To.Add(-time.Nanosecond))
+		if d.learn = (frame.Span{From: d.frame.Row(normal.From), To: min(last+1, len(d.frame.Times))}); d.learn.Len() < 2 {
 			return fmt.Errorf("--normal covers fewer than two rows: the data runs from %s", d.Period)
 		}
 	}
@@ -72,28 +73,23 @@ func (d *diagnosis) resolveSymptom() error {
 	if d.given.Symptom == "" {
 		return nil
 	}
-	typed, best, highest := tabular.Key(d.given.Symptom), "", 0
+	typed := tabular.Key(d.given.Symptom)
+	for _, ending := range []string{"", "average", "avg", "mean"} {
+		if i := slices.IndexFunc(d.frame.Series, func(s frame.Series) bool { return tabular.Key(s.Name()) == typed+ending }); i >= 0 {
+			d.given.Symptom = d.frame.Series[i].Name()
+			return nil
+		}
+	}
 	for _, s := range d.frame.Series {
-		name, service := tabular.Key(s.Name()), tabular.Key(s.Service)
-		if typed == service { // the worst of its metrics is chosen for each incident
-			best, highest = s.Service, 4
-		}
-		if !strings.HasPrefix(name, typed) || len(typed) <= len(service) {
-			continue
-		}
-		fit := 1 + max(slices.Index([]string{"", "mean", "avg", "average"}, name[len(typed):]), 0)
-		if name == typed {
-			fit = 5
-		}
-		if fit > highest {
-			best, highest = s.Name(), fit
+		if service := tabular.Key(s.Service); typed == service { // each incident picks the worst of its metrics
+			d.given.Symptom = s.Service
+			return nil
+		} else if len(typed) > len(service) && strings.HasPrefix(tabular.Key(s.Name()), typed) {
+			d.given.Symptom = s.Name()
+			return nil
 		}
 	}
-	if best == "" {
-		return fmt.Errorf("--symptom %q is no metric of the data: write it as service_metric, like %s", d.given.Symptom, d.frame.Series[0].Name())
-	}
-	d.given.Symptom = best
-	return nil
+	return fmt.Errorf("--symptom %q is no metric of the data: write it as service_metric, like %s", d.given.Symptom, d.frame.Series[0].Name())
 }
 
 // resolveCalls spells the graph's services as the frame does, and makes them the dependencies.

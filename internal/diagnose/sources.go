@@ -47,7 +47,7 @@ func (data *Data) readFile(path string, format tabular.Format, namesake string) 
 	if first.IsZero() {
 		return Period{}, fmt.Errorf("%s has no metric: give a time column and columns of numbers", path)
 	}
-	return Period{first, last}, nil
+	return Period{first, last.Add(time.Second)}, nil
 }
 
 // CheckColumns refuses to pick rows by a column that none of the files has, since that picks all.
