@@ -55,6 +55,9 @@ type Outcome struct {
 	// Name is what a table calls it, such as "planner" or "best fixed size (P2v3)".
 	Name string `json:"name"`
 	replay.Score
+	// Up and Down are the multipliers of a policy that has them tuned, and otherwise zero.
+	Up   float64 `json:"up,omitempty"`
+	Down float64 `json:"down,omitempty"`
 	// Kept says whether every dimension stayed within the class's error budget.
 	Kept     bool             `json:"kept"`
 	Schedule *replay.Schedule `json:"-"`

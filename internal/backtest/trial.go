@@ -50,7 +50,14 @@ func (t trial) outcome(ctx context.Context, name string) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return t.score(name, schedule), nil
+	outcome := t.score(name, schedule)
+	switch rules := t.Subject.Rules; t.Subject.Policy.(type) {
+	case policy.Mapper:
+		outcome.Up, outcome.Down = rules.Up, rules.Down
+	case policy.Thesis, policy.Rules:
+		outcome.Up = rules.Up
+	}
+	return outcome, nil
 }
 
 // stay returns the outcome of never resizing.

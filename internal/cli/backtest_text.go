@@ -41,6 +41,7 @@ func backtestTable(c *console, r *backtest.Result) {
 		return fmt.Sprintf("%d (%.1f a day)", count, o.PerDay(count))
 	}
 	add("size", backtestSizes)
+	add("tuned multipliers", backtestMultipliers)
 	add("bill", func(o backtest.Outcome) string { return fmt.Sprintf("%.2f %s", o.Bill, r.Currency) })
 	add("bill a month", func(o backtest.Outcome) string { return fmt.Sprintf("%.0f %s", o.Monthly(), r.Currency) })
 	add("service level", backtestKept)
@@ -69,6 +70,16 @@ func backtestSummary(c *console, results []*backtest.Result) {
 	}
 	rows = append(rows, []string{"all", "", strconv.FormatFloat(total, 'f', 0, 64)})
 	c.table([]string{"resource", "advice", "saving a month (" + results[0].Currency + ")"}, rows)
+}
+
+func backtestMultipliers(o backtest.Outcome) string {
+	switch {
+	case o.Down > 0:
+		return fmt.Sprintf("up %.2f, down %.2f", o.Up, o.Down)
+	case o.Up > 0:
+		return fmt.Sprintf("up %.2f", o.Up)
+	}
+	return "-"
 }
 
 func backtestKept(o backtest.Outcome) string {

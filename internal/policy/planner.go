@@ -33,7 +33,7 @@ func (Planner) Rank(s *Situation, memory *Memory) []float64 {
 // Breaches returns, for each option, the cost of breaking the multipliers, or zero if it keeps them.
 func (s *Situation) Breaches() []float64 {
 	serves, costs := s.Now+s.ResizeTime, make([]float64, len(s.Options))
-	soon, later := s.Forecast.Quantile(serves, 0.5), s.Forecast.Quantile(serves+series.Minute(lasting), 0.5)
+	soon, later := s.Forecast.Quantile(serves, 0.5), s.Forecast.Quantile(serves+lasting, 0.5)
 	for i := range costs {
 		costs[i] = s.breach(&soon, i)
 	}

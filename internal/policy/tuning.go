@@ -4,8 +4,8 @@ package policy
 // dimension. Fees and penalties are multiples of the resource's usual hourly price.
 const (
 	// restartFee and recountFee are what a change of tier and of count must save.
-	restartFee = 1.1
-	recountFee = 0.11
+	restartFee = 1.2
+	recountFee = 0.15
 	// needless multiplies restartFee where the count may change, which serves most needs without one.
 	needless = 1.6
 	// foresight is the time, in hours, over which the future's weight falls to 1/e. Later decisions
@@ -13,7 +13,7 @@ const (
 	foresight = 7.0
 	// lasting is how many minutes a load must last for the multipliers to force a resize. A shorter
 	// spike is left to the error budget.
-	lasting = 15.0
+	lasting = 30
 
 	// budgetWorth is the share of the usual bill that is worth paying to save a whole error budget.
 	budgetWorth = 0.085
@@ -28,6 +28,6 @@ const (
 	mostAlarm = 2.5
 	ease      = 40.0
 	// mostCredit and mostDebt, in days of budget, keep one good or bad week from ruling the next.
-	mostCredit = 3.0
+	mostCredit = 1.0
 	mostDebt   = 4.0
 )
