@@ -79,7 +79,8 @@ func TestRowsOfOneRunAreNeverOnBothSidesOfASplit(t *testing.T) {
 	for i := range 400 {
 		all.rows, all.y = append(all.rows, nil), append(all.y, float64(i/8))
 	}
-	fitted, held := all.split(rand.New(rand.NewPCG(1, 2)))
+	rest, fifth := all.split(rand.New(rand.NewPCG(1, 2)))
+	fitted, held := all.pick(rest), all.pick(fifth)
 	if len(held.y) != 80 || slices.ContainsFunc(held.y, func(y float64) bool { return slices.Contains(fitted.y, y) }) {
 		t.Errorf("held out %v", held.y)
 	}

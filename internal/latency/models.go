@@ -49,9 +49,9 @@ func (s sample) levels(inputs int) sample {
 	return sample{rows, s.y}
 }
 
-// split holds out a random fifth of the runs of equal targets. Rows of one run are one measurement,
-// so a split by row would score a model on what it has learnt.
-func (s sample) split(random *rand.Rand) (fitted, held sample) {
+// split returns the places of the rows, with a random fifth of the runs of equal targets held out.
+// A run is one measurement, so a split by row would score a model on what it has learnt.
+func (s sample) split(random *rand.Rand) (fitted, held []int) {
 	runs := runsOf(len(s.y), func(i, j int) bool { return s.y[i] == s.y[j] })
 	if len(runs) < 5 { // a target that hardly changes has no runs to speak of
 		runs = runsOf(len(s.y), func(int, int) bool { return false })
@@ -62,7 +62,7 @@ func (s sample) split(random *rand.Rand) (fitted, held sample) {
 			places[min(rank%5, 1)] = append(places[min(rank%5, 1)], row)
 		}
 	}
-	return s.pick(places[1]), s.pick(places[0])
+	return places[1], places[0]
 }
 
 func (s sample) mape(m regress.Model) float64 { return MAPE(predictions(m, s.rows), s.y) }
@@ -108,13 +108,7 @@ func (f *fitter) fit(kind Kind, s sample) regress.Model {
 	case Queueing:
 		m = f.fitQueue(levels)
 	case Gaussian:
-		points := regress.Evenly(len(s.y), gaussianPoints)
-		for i := range points {
-			if f.Window > 0 {
-				points[i] = len(s.y) - len(points) + i // the latest
-			}
-		}
-		m = fitGaussian(levels.pick(points))
+		m = fitGaussian(levels.pick(regress.Evenly(len(s.y), gaussianPoints)))
 	default:
 		return f.fitTrees(s)
 	}

@@ -13,7 +13,7 @@ import (
 
 // The defaults of Options.
 const (
-	DefaultWindow = 2000
+	DefaultWindow = 4000
 	staticTrials  = 6
 	slidingTrials = 3
 )
@@ -81,7 +81,9 @@ func (d *Data) Score(ctx context.Context, options Options) (*Result, error) {
 		return result, f.slide(ctx, all, known, result)
 	}
 	f.Trials = cmp.Or(f.Trials, staticTrials)
-	fitted, held := all.pick(known).split(f.random)
+	labelled := all.pick(known)
+	rest, fifth := labelled.split(f.random)
+	fitted, held := labelled.pick(rest), labelled.pick(fifth)
 	for i, kind := range f.kinds() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -91,7 +93,7 @@ func (d *Data) Score(ctx context.Context, options Options) (*Result, error) {
 	}
 	result.Scored, result.Best = len(held.y), best(result.Scores)
 	result.predict = func(kind Kind, rows []int) []float64 {
-		return predictions(f.fit(kind, all.pick(known)), regress.Pick(all.rows, rows))
+		return predictions(f.fit(kind, labelled), regress.Pick(all.rows, rows))
 	}
 	return result, nil
 }

@@ -34,29 +34,29 @@ func (f *fitter) candidate(n int) candidate {
 // fitTrees tries as many candidates as the budget allows, each with a few large steps. It then fits
 // the best to the whole sample with many small ones.
 func (f *fitter) fitTrees(s sample) regress.Model {
-	fitted, held := s.split(f.random)
-	effort := 100
+	const bins = 128
+	trial, final := 100, 500 // trees
 	if f.Window > 0 {
-		effort = 40
+		trial, final = 30, 250
 	}
+	// In the logarithm of the response time, an error is a relative one.
+	data, examples := trees.NewData(s.rows, bins), trees.Examples(s.logs())
+	boost := func(c candidate, examples []trees.Example, count int) regress.Model {
+		d, recipe := data, trees.Gradient{Growth: c.Growth, Trees: count, Rate: 1.4 / math.Sqrt(float64(count)), Rows: 0.5}
+		if c.plain {
+			d = data.First(len(f.inputs))
+		}
+		ensemble := recipe.Fit(d, examples, f.random)
+		return predictor(func(row []float64) float64 { return math.Exp(ensemble.Predict(row)) })
+	}
+	fitted, held := s.split(f.random)
 	var best candidate
 	least := math.Inf(1)
 	for n := range f.Trials {
 		c := f.candidate(n)
-		if mape := held.mape(f.boost(c, fitted, effort)); mape < least {
+		if mape := s.pick(held).mape(boost(c, regress.Pick(examples, fitted), trial)); mape < least {
 			best, least = c, mape
 		}
 	}
-	return f.boost(best, s, 5*effort)
-}
-
-// boost fits so many trees to the logarithm of the response time, where an error is a relative one.
-func (f *fitter) boost(c candidate, s sample, count int) regress.Model {
-	const bins = 128
-	if c.plain {
-		s = s.levels(len(f.inputs))
-	}
-	recipe := trees.Gradient{Growth: c.Growth, Trees: count, Rate: 1.4 / math.Sqrt(float64(count)), Rows: 0.5}
-	ensemble := recipe.Fit(trees.NewData(s.rows, bins), s.logs(), f.random)
-	return predictor(func(row []float64) float64 { return math.Exp(ensemble.Predict(row)) })
+	return boost(best, examples, final)
 }

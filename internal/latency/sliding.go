@@ -61,16 +61,16 @@ func (f *fitter) slide(ctx context.Context, all sample, known []int, result *Res
 	return nil
 }
 
-// refitPoints returns the places among some targets before which the models are refitted: once half
-// a window has come, and whenever a twentieth of it is new. Each waits for a run of equal targets to
+// refitPoints returns the places among some targets before which the models are refitted: once a quarter
+// of a window has come, and whenever a fortieth of it is new. Each waits for a run of equal targets to
 // end, or the rest of that run would be scored on what the window already holds.
 func refitPoints(y []float64, window int) (points []int) {
-	const mostRefits = 200
+	const mostRefits, leastStep = 200, 10
 	window = min(window, len(y))
-	for at := window / 2; at < len(y); at++ {
+	for at := max(window/4, leastRows/2); at < len(y); at++ {
 		if y[at] != y[at-1] {
 			points = append(points, at)
-			at += max(window/20, len(y)/mostRefits, 1) - 1
+			at += max(window/40, len(y)/mostRefits, leastStep) - 1
 		}
 	}
 	return points

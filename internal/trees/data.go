@@ -27,18 +27,32 @@ type input struct {
 
 // NewData bins each input of at least one row into at most so many bins. It keeps the rows.
 func NewData(rows [][]float64, bins int) *Data {
-	const sampled = 20_000 // rows that place the edges
 	d := &Data{rows, make([]input, len(rows[0]))}
-	sample := regress.Pick(rows, regress.Evenly(len(rows), min(sampled, 80*bins)))
+	sample := regress.Pick(rows, regress.Evenly(len(rows), max(bins*bins/4, 1000))) // the rows that place the edges
 	for j := range d.inputs {
 		in := input{make([]uint8, len(rows)), edgesOf(regress.Column(sample, j), min(bins, MostBins))}
 		for i, row := range rows {
-			bin, _ := slices.BinarySearch(in.edges, row[j]) // NaN sorts first
-			in.bins[i] = uint8(bin)
+			in.bins[i] = in.binOf(row[j])
 		}
 		d.inputs[j] = in
 	}
 	return d
+}
+
+// First returns the data with only so many of its inputs to split on.
+func (d *Data) First(inputs int) *Data { return &Data{d.rows, d.inputs[:inputs]} }
+
+// binOf counts the edges below a value, by a binary search that has no branch to mispredict.
+func (in *input) binOf(value float64) uint8 {
+	below := 0
+	for n := len(in.edges) + 1; n > 1; n -= n / 2 {
+		step := 0
+		if in.edges[below+n/2-1] < value {
+			step = 1
+		}
+		below += step * (n / 2)
+	}
+	return uint8(below)
 }
 
 // edgesOf gives each value its own bin if there are few. Otherwise it spaces the edges mostly by

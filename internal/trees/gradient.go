@@ -3,6 +3,7 @@ package trees
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"tiercast/internal/regress"
 )
@@ -43,10 +44,14 @@ func (e Ensemble) Sound(inputs int) bool {
 	return true
 }
 
-// Fit boosts trees toward the target of each row.
-func (r Gradient) Fit(d *Data, y []float64, random *rand.Rand) Ensemble {
-	median := regress.Quantile(append([]float64(nil), y...), 0.5)
-	ensemble, residuals := Ensemble{{{Value: median}}}, Examples(y)
+// Fit boosts trees toward the targets of some examples, whose weights it takes to be equal.
+func (r Gradient) Fit(d *Data, examples []Example, random *rand.Rand) Ensemble {
+	y := make([]float64, len(examples))
+	for i, e := range examples {
+		y[i] = e.Y
+	}
+	median := regress.Quantile(y, 0.5)
+	ensemble, residuals := Ensemble{{{Value: median}}}, slices.Clone(examples)
 	for i := range residuals {
 		residuals[i].Y -= median
 	}

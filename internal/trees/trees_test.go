@@ -70,14 +70,11 @@ func TestEnsemblesBeatOneTree(t *testing.T) {
 func TestGradientBoostingIgnoresWildTargetsAndSurvivesStorage(t *testing.T) {
 	recipe := trees.Gradient{Growth: trees.Growth{Depth: 4, Leaf: 20, Inputs: 1}, Trees: 100, Rate: 0.15, Rows: 0.7}
 	got := errorOf(func(d *trees.Data, examples []trees.Example, random *rand.Rand) regress.Model {
-		y := make([]float64, len(examples))
-		for i, e := range examples {
-			if y[i] = e.Y; i%200 == 0 {
-				y[i] = 200
-			}
+		for i := 0; i < len(examples); i += 200 {
+			examples[i].Y = 200
 		}
 		var stored trees.Ensemble
-		data, _ := json.Marshal(recipe.Fit(d, y, random))
+		data, _ := json.Marshal(recipe.Fit(d, examples, random))
 		if err := json.Unmarshal(data, &stored); err != nil || !stored.Sound(3) || stored.Sound(2) {
 			t.Fatalf("the stored ensemble should need just three inputs: %v", err)
 		}
