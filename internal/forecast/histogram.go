@@ -22,8 +22,8 @@ func LogLoad(d series.Dimension, load float64) float64 { return math.Log(1 + max
 // can be summed for a mean in log space and shifted for a bucket.
 const (
 	bitsOfOne   = 0x3f800000
-	bucketShift = 18      // 32 buckets to a doubling: each is 1.6 to 3.1% wide
-	buckets     = 32 * 32 // 32 doublings
+	bucketShift = 18       // 32 buckets to a doubling: each is 1.6 to 3.1% wide
+	buckets     = 32 * 127 // 127 doublings: all that a float32 has
 	missingKey  = buckets << bucketShift
 )
 

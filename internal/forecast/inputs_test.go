@@ -87,7 +87,7 @@ func TestThePointMethodIsNormalisedByTheTrainingBlockAlone(t *testing.T) {
 
 func TestTheHistogramIsWithinABucketOfSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		loads := series.Series{Values: rapid.SliceOfN(rapid.Float32Range(0, 1e5), 1, 300).Draw(t, "loads")}
+		loads := series.Series{Values: rapid.SliceOfN(rapid.Float32Range(0, 1e30), 1, 300).Draw(t, "loads")}
 		loads.Set(loads.End()+2, 1) // after a gap
 		var part, h histogram
 		part.add(series.CPU, loads)

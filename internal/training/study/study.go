@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"tiercast/internal/forecast"
+	"tiercast/internal/report"
 	"tiercast/internal/series"
 	"tiercast/internal/training"
 )
@@ -24,15 +25,19 @@ type Workload struct {
 
 // Check says why a workload cannot be studied, if it cannot.
 func (w Workload) Check() error {
+	step := max(w.History.Step, 1)
+	needed := max(series.Day, 96*step).Ceil(series.Day) // leaves six rows of a fifth after its gap
+	enough := w.History.End()-w.History.Start() >= needed
 	fitted, validation, test := training.Split(w.History)
 	for _, block := range []training.Block{fitted, validation, test} {
 		var readings int
 		for _, load := range &w.History.Between(block.From, block.To).Load {
 			readings = max(readings, load.Summary().Count)
 		}
-		if series.Minute(readings) < max(3*series.Hour, 6*w.History.Step) {
-			return fmt.Errorf("%s has too little history to train, validate and test on: bring at least a day without long gaps, or four days of hourly rows", w.Name)
-		}
+		enough = enough && series.Minute(readings) >= max(series.Hour, 6*step)
+	}
+	if !enough {
+		return fmt.Errorf("%s has too little history to train, validate and test on: bring at least %s, without long gaps", w.Name, report.Count(int(needed/series.Day), "day"))
 	}
 	return nil
 }
@@ -106,11 +111,11 @@ func Run(ctx context.Context, workloads []Workload, options Options) (*Result, e
 		shared = append(shared, candidate{"generalist", result.Generalist.Model})
 	}
 	for _, w := range workloads {
-		report, err := specialist(ctx, newFitter(w.Name), w, shared)
+		studied, err := specialist(ctx, newFitter(w.Name), w, shared)
 		if err != nil {
 			return nil, fmt.Errorf("training on %s: %w", w.Name, err)
 		}
-		result.Workloads = append(result.Workloads, report)
+		result.Workloads = append(result.Workloads, studied)
 	}
 	return result, nil
 }
@@ -144,17 +149,17 @@ func specialist(ctx context.Context, f *fitter, w Workload, shared []candidate) 
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Name: w.Name, Fit: *fit, Chosen: best.role, Best: best.model, From: test.From, To: test.To}
+	r := Report{Name: w.Name, Fit: *fit, Chosen: best.role, Best: best.model, From: test.From, To: test.To}
 	for d := range series.Dimensions {
 		if _, measured := w.History.Load[d].Last(); measured {
-			report.Dimensions = append(report.Dimensions, d)
+			r.Dimensions = append(r.Dimensions, d)
 		}
 	}
-	if report.Scores, err = score(ctx, candidates, Baselines(fitted), test); err != nil {
+	if r.Scores, err = score(ctx, candidates, Baselines(fitted), test); err != nil {
 		return Report{}, err
 	}
-	report.Sample, err = sample(best.model, test.Last(2*series.Day), report.Dimensions[0])
-	return report, err
+	r.Sample, err = sample(best.model, test.Last(2*series.Day), r.Dimensions[0])
+	return r, err
 }
 
 // choose returns the first candidate that none after it beats.
