@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"text/tabwriter"
 
 	"tiercast/internal/simulation"
+	"tiercast/internal/store"
 )
 
 func main() {
@@ -55,6 +57,13 @@ func run(t *testing.T, seed uint64) (report simulation.Report) {
 		}
 		for _, v := range report.Violations {
 			t.Error(v)
+		}
+		if t.Failed() {
+			folder := filepath.Join(os.TempDir(), fmt.Sprint("tiercast-faults-", os.Getpid(), "-", seed))
+			t.Log("its storage is in", folder)
+			if err := report.SaveStorage(t.Context(), store.Folder(folder)); err != nil {
+				t.Error(err)
+			}
 		}
 	})
 	return report

@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/guptarohit/asciigraph"
 	"github.com/spf13/cobra"
 
 	"tiercast/internal/demo"
 	"tiercast/internal/importer"
 	"tiercast/internal/report"
+	"tiercast/internal/series"
 )
 
 func demoCommand(c *console) *cobra.Command {
@@ -64,6 +66,7 @@ func demoOfTrace(c *console, path string, options importer.Options) (demo.Scenar
 
 func demoText(c *console, result *demo.Result) {
 	demoResizes(c, result)
+	demoChart(c, result)
 	demoBills(c, result)
 	c.say("\nEvery decision is in %s, as JSON Lines. Forecasts ran on %s. Try:", filepath.Join(result.Storage, "journal"), result.Engine)
 	storage := "--storage " + sandboxQuote(result.Storage)
@@ -77,7 +80,7 @@ func demoText(c *console, result *demo.Result) {
 }
 
 func demoResizes(c *console, result *demo.Result) {
-	const most = 20
+	const most = 12
 	c.say("\n%s from %s, under %s", report.Count(len(result.Resizes), "resize"), report.Period(result.From, result.To), result.Load)
 	var rows [][]string
 	for _, r := range result.Resizes[:min(len(result.Resizes), most)] {
@@ -89,6 +92,20 @@ func demoResizes(c *console, result *demo.Result) {
 	if more := len(result.Resizes) - most; more > 0 {
 		c.say("and %d more", more)
 	}
+}
+
+// demoChart draws the first resource's load under its capacity, each as the mean of a column's minutes.
+func demoChart(c *console, result *demo.Result) {
+	const columns = 96
+	var used, capacity []float64
+	for column := range series.Minute(columns) {
+		length := result.To - result.From
+		from, to := result.From+column*length/columns, result.From+(column+1)*length/columns
+		used = append(used, result.Used.Between(from, to).Summary().Mean)
+		capacity = append(capacity, result.Capacity.Between(from, to).Summary().Mean)
+	}
+	caption := fmt.Sprintf("%s over %s: its cores (upper line) and those in use", result.Resources[0].Name, report.Length(result.To-result.From))
+	c.say("\n%s", asciigraph.PlotMany([][]float64{used, capacity}, asciigraph.Height(12), asciigraph.LowerBound(0), asciigraph.Precision(1), asciigraph.Caption(caption)))
 }
 
 func demoBills(c *console, result *demo.Result) {

@@ -22,6 +22,8 @@ type Result struct {
 	Storage   string        `json:"storage"`
 	Resources []Comparison  `json:"resources"`
 	Resizes   []Resize      `json:"resizes"`
+	// Used and Capacity are the first resource's cores, minute by minute.
+	Used, Capacity series.Series `json:"-"`
 }
 
 // Comparison sets a resource under Tiercast beside the same one at its best fixed size.
@@ -85,6 +87,7 @@ func Tour(ctx context.Context, s Scenario, dir string, progress Progress) (*Resu
 	}
 
 	result := &Result{Load: s.Load, From: s.Split, To: s.End, Storage: dir, Resizes: []Resize{}}
+	result.Used = az.History(ids[0], s.Split, s.End).Load[series.CPU]
 	for i, m := range s.members {
 		result.Resources = append(result.Resources, Comparison{
 			Name: m.Name, Kind: m.Kind, FixedSize: fixed[i].Size,
@@ -92,7 +95,7 @@ func Tour(ctx context.Context, s Scenario, dir string, progress Progress) (*Resu
 		})
 		result.Resources[i].count(az.Writes(), ids[i])
 	}
-	return result, result.readJournal(ctx)
+	return result, result.readJournal(ctx, ids[0])
 }
 
 func (m member) addTo(az *sandbox.Azure, size catalog.Size) resource.ID {
@@ -137,17 +140,19 @@ func (c *Comparison) count(writes []sandbox.Write, id resource.ID) {
 	}
 }
 
-func (result *Result) readJournal(ctx context.Context) error {
-	storage := store.Folder(result.Storage)
-	for r, err := range journal.Read(ctx, storage, journal.Query{Action: decide.Resize}) {
+func (result *Result) readJournal(ctx context.Context, first resource.ID) error {
+	for r, err := range journal.Read(ctx, store.Folder(result.Storage), journal.Query{}) {
 		if err != nil {
 			return err
 		}
-		result.Resizes = append(result.Resizes, Resize{r.Time, r.Resource.Name(), r.From, r.To, r.Cause, r.Reason})
-	}
-	for r, err := range journal.Read(ctx, storage, journal.Query{NewestFirst: true}) {
-		if result.Engine = r.Engine; err != nil || r.Engine != "none" {
-			return err
+		if r.Action == decide.Resize {
+			result.Resizes = append(result.Resizes, Resize{r.Time, r.Resource.Name(), r.From, r.To, r.Cause, r.Reason})
+		}
+		if r.Engine != "none" {
+			result.Engine = r.Engine
+		}
+		if r.Resource == first {
+			result.Capacity.Set(r.Time, r.Basis.Capacity[series.CPU])
 		}
 	}
 	return nil

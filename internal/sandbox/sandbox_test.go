@@ -41,7 +41,7 @@ func (r response) list(path string) []any {
 
 func newRequest(ctx context.Context, audience, method, path, body string) *http.Request {
 	request, _ := http.NewRequestWithContext(ctx, method, URL+strings.TrimPrefix(path, URL), strings.NewReader(body))
-	token, _ := Token(audience)
+	token, _ := newToken(audience)
 	request.Header.Set("Authorization", "Bearer "+token)
 	return request
 }

@@ -19,12 +19,11 @@ type claims struct {
 	Expires  int64  `json:"exp"`
 }
 
-// Token returns an access token for an audience or scope. It expires in an hour by the real clock,
+// newToken returns an access token for an audience. It expires in an hour by the real clock,
 // which is the one that the SDK's caches read.
-func Token(scope string) (token string, expires time.Time) {
+func newToken(audience string) (token string, expires time.Time) {
 	expires = time.Now().Add(time.Hour)
-	audience := strings.TrimRight(strings.TrimSuffix(scope, ".default"), "/")
-	payload := answer(http.StatusOK, claims{audience, expires.Unix()}).body
+	payload := answer(http.StatusOK, claims{strings.TrimRight(audience, "/"), expires.Unix()}).body
 	return "sandbox." + base64.RawURLEncoding.EncodeToString(payload) + ".unsigned", expires
 }
 
@@ -33,7 +32,7 @@ func issueToken(c *call) *reply {
 	if c.Header.Get("X-Identity-Header") != identityHeader || audience == "" {
 		return answer(http.StatusBadRequest, object{"statusCode": 400, "message": "A request needs X-IDENTITY-HEADER and a resource."})
 	}
-	token, expires := Token(audience)
+	token, expires := newToken(audience)
 	return answer(http.StatusOK, object{
 		"access_token": token, "expires_on": strconv.FormatInt(expires.Unix(), 10), "resource": audience, "token_type": "Bearer",
 	})
