@@ -128,6 +128,12 @@ func demoBills(c *console, result *demo.Result) {
 	if scaled > fixed {
 		change = "more"
 	}
-	c.say("\nThe bill is %s against %s at the best fixed size: %s %s.",
+	c.say("\nThe bill is %s against %s at the fixed size that best suited the past: %s %s.",
 		report.Money(scaled, "USD"), report.Money(fixed, "USD"), report.Percent(max(1-scaled/fixed, scaled/fixed-1), 0), change)
+	for _, r := range result.Resources {
+		if r.Needed != nil {
+			c.say("At its fixed size %s would have missed the service level. The cheapest that keeps it, %s, costs %s against Tiercast's %s.",
+				r.Name, r.Needed.Size, report.Money(r.Needed.Bill, "USD"), report.Money(r.Scaled.Bill, "USD"))
+		}
+	}
 }

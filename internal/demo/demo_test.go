@@ -59,8 +59,10 @@ func TestTheFixedSizeIsTheCheapestThatHeldThePast(t *testing.T) {
 		h.Load[series.Memory].Set(m, 3)                                                // with the overhead, too much for a P0v3
 	}
 	s, _ := OfTrace("flat", h, 1)
-	if got := s.bestFixed(s.members[0]).String(); got != "P1v3x2" {
-		t.Errorf("the fixed size is %s, want P1v3x2", got)
+	fixed := s.bestFixed(s.members[0], s.Start, s.Split)
+	c := s.compare(s.members[0], fixed.Size)
+	if fixed.String() != "P1v3x2" || c.Fixed.CPU != 0 || c.Needed == nil || c.Needed.Size.String() != "P1v3x12" {
+		t.Errorf("got %+v and %+v, want P1v3x2 to fall short of P1v3x12", c, c.Needed)
 	}
 }
 

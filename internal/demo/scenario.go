@@ -79,15 +79,14 @@ func (s Scenario) alone(m member, size catalog.Size, from, to series.Minute) san
 	return az.Outcome(m.addTo(az, size), from, to)
 }
 
-// bestFixed returns the cheapest size that kept the default service level before the loop starts, or
-// else the largest. A careful engineer would have chosen it, so it is the bill to beat.
-func (s Scenario) bestFixed(m member) catalog.Option {
+// bestFixed returns the cheapest size that keeps the silver service level over a span, or else the
+// largest. A careful engineer would choose that of the past, so it is the bill to beat.
+func (s Scenario) bestFixed(m member, from, to series.Minute) catalog.Option {
 	options := slices.DeleteFunc(slices.Clone(catalog.Builtin().For(m.Kind, catalog.Linux).Options), func(o catalog.Option) bool {
 		return o.Tier.Family != m.family || m.mode == settings.Tier && o.Instances > 1
 	})
-	budget := settings.Default().Defaults.Class.Budget()
 	for _, o := range options {
-		if s.alone(m, o.Size, s.Start, s.Split).Keeps(budget) {
+		if s.alone(m, o.Size, from, to).Keeps(settings.Silver.Budget()) {
 			return o
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"tiercast/internal/resource"
 	"tiercast/internal/sandbox"
 	"tiercast/internal/series"
+	"tiercast/internal/settings"
 	"tiercast/internal/store"
 )
 
@@ -35,6 +36,25 @@ type Comparison struct {
 	Scaled    Score        `json:"scaled"`
 	Restarts  int          `json:"restarts"`
 	Recounts  int          `json:"count_changes"`
+	// Needed is set where the load outgrew the fixed size.
+	Needed *Needed `json:"needed,omitempty"`
+}
+
+// Needed is the cheapest fixed size that, with hindsight, would have kept the service level.
+type Needed struct {
+	Size catalog.Size `json:"size"`
+	Bill float64      `json:"bill"`
+}
+
+// compare fills in how a member fares at a fixed size while the loop runs.
+func (s Scenario) compare(m member, fixed catalog.Size) Comparison {
+	outcome := s.alone(m, fixed, s.Split, s.End)
+	c := Comparison{Name: m.Name, Kind: m.Kind, FixedSize: fixed, Fixed: scoreOf(outcome)}
+	size := s.bestFixed(m, s.Split, s.End).Size
+	if better := s.alone(m, size, s.Split, s.End); !outcome.Keeps(settings.Silver.Budget()) && better.Keeps(settings.Silver.Budget()) {
+		c.Needed = &Needed{size, better.Bill}
+	}
+	return c
 }
 
 // Score is a bill in US dollars, and the shares of minutes in which CPU and memory held the demand.
@@ -67,7 +87,7 @@ func Tour(ctx context.Context, s Scenario, dir string, progress Progress) (*Resu
 	az := s.newSandbox()
 	fixed, ids := make([]catalog.Option, len(s.members)), make([]resource.ID, len(s.members))
 	for i, m := range s.members {
-		fixed[i] = s.bestFixed(m)
+		fixed[i] = s.bestFixed(m, s.Start, s.Split)
 		ids[i] = m.addTo(az, fixed[i].Size)
 	}
 	config, err := s.settingsFor(fixed)
@@ -89,11 +109,10 @@ func Tour(ctx context.Context, s Scenario, dir string, progress Progress) (*Resu
 	result := &Result{Load: s.Load, From: s.Split, To: s.End, Storage: dir, Resizes: []Resize{}}
 	result.Used = az.History(ids[0], s.Split, s.End).Load[series.CPU]
 	for i, m := range s.members {
-		result.Resources = append(result.Resources, Comparison{
-			Name: m.Name, Kind: m.Kind, FixedSize: fixed[i].Size,
-			Fixed: scoreOf(s.alone(m, fixed[i].Size, s.Split, s.End)), Scaled: scoreOf(az.Outcome(ids[i], s.Split, s.End)),
-		})
-		result.Resources[i].count(az.Writes(), ids[i])
+		c := s.compare(m, fixed[i].Size)
+		c.Scaled = scoreOf(az.Outcome(ids[i], s.Split, s.End))
+		c.count(az.Writes(), ids[i])
+		result.Resources = append(result.Resources, c)
 	}
 	return result, result.readJournal(ctx, ids[0])
 }
