@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"tiercast/internal/regress"
 	"tiercast/internal/tabular"
 )
@@ -75,7 +77,13 @@ func (h *History) Workloads(t *tabular.Table) ([][]float64, error) {
 	if err := regress.CheckColumns(t, h.Inputs, nil); err != nil {
 		return nil, err
 	}
-	return h.read(t, false)
+	rows, err := h.read(t, false)
+	for j, name := range h.Inputs {
+		if lacking := len(rows) - len(regress.Column(rows, j)); lacking > 0 && h.codes[j] == nil {
+			h.Notes = append(h.Notes, fmt.Sprintf("%s: %s is empty, so the history's median stands in (%d of %d rows)", t.Name, name, lacking, len(rows)))
+		}
+	}
+	return rows, err
 }
 
 // read returns a table's inputs. Unless it learns categories, an unknown one is missing, and noted.
@@ -88,7 +96,7 @@ func (h *History) read(t *tabular.Table, learn bool) ([][]float64, error) {
 		texts, err := t.Texts(name)
 		column, unknown := slices.Repeat([]float64{math.NaN()}, len(texts)), []string(nil)
 		for i, text := range texts {
-			if _, found := h.codes[input][strings.ToLower(text)]; found || learn && text != "" {
+			if _, found := h.codes[input][keyOf(text)]; found || learn && text != "" {
 				column[i] = h.code(input, text)
 			} else if text != "" {
 				unknown = append(unknown, text)
@@ -101,13 +109,18 @@ func (h *History) read(t *tabular.Table, learn bool) ([][]float64, error) {
 	})
 }
 
-// code returns the number of a category in any letter case, and gives a new one the next.
+// code returns the number of a category, and gives a new one the next.
 func (h *History) code(input int, category string) float64 {
-	codes, key := h.codes[input], strings.ToLower(category)
+	codes, key := h.codes[input], keyOf(category)
 	if _, found := codes[key]; !found {
 		codes[key] = len(codes)
 	}
 	return float64(codes[key])
+}
+
+// keyOf makes one category of spellings that differ only in case, width or spacing.
+func keyOf(category string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(category))), " ")
 }
 
 // Len returns the number of rows.
