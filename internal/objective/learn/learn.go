@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"tiercast/internal/latency/hosted"
 	"tiercast/internal/metrics"
@@ -21,8 +22,9 @@ import (
 const (
 	// window is the past that a model is fitted to: every day of the week.
 	window = series.Week
-	// mostPlans keeps one run to a few minutes. Those with the oldest models go first.
-	mostPlans = 100
+	// A run reads so many plans, oldest model first, and stops reading in time to publish what it has.
+	mostPlans   = 100
+	readingTime = 2 * time.Minute
 )
 
 // plan is a plan with objectives, and the age of the oldest of their models.
@@ -49,11 +51,13 @@ func Run(ctx context.Context, s store.Store, source metrics.Source, current *set
 		return outcomes, nil
 	}
 	var problems []error
+	reading, cancel := context.WithTimeout(ctx, readingTime)
+	defer cancel()
 	for _, p := range plans[:min(len(plans), mostPlans)] {
-		if p.fitted == now {
+		if p.fitted == now || reading.Err() != nil {
 			continue
 		}
-		readings, err := source.Read(ctx, metrics.Request{Resources: []resource.Resource{p.Resource}, From: now - window, To: now})
+		readings, err := source.Read(reading, metrics.Request{Resources: []resource.Resource{p.Resource}, From: now - window, To: now})
 		if err != nil {
 			problems = append(problems, fmt.Errorf("reading the response times on %s: %w", p.ID.Name(), err))
 			continue
