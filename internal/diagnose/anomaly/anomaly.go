@@ -68,7 +68,8 @@ func (d *Detector) Alarms(values []float64) []Alarm {
 	on := false
 	for row := range values {
 		severity := w.judge(row)
-		if severity > 0 && !on {
+		// A far worse row after a lull is a new alarm, or a blip would stand for the start of a fault.
+		if severity > 0 && (!on || outdoes(alarms[len(alarms)-1], row, severity)) {
 			alarms, on = append(alarms, Alarm{Span: frame.Span{From: row}}), true
 		}
 		if !on {
@@ -84,6 +85,10 @@ func (d *Detector) Alarms(values []float64) []Alarm {
 		}
 	}
 	return alarms
+}
+
+func outdoes(a Alarm, row int, severity float64) bool {
+	return row-a.To > lasting && severity > 5*a.Severity
 }
 
 // forgives reports whether the last alarm, now over, becomes a precedent. One that lasted does not,

@@ -65,6 +65,15 @@ func TestAnOutageThatLooksLikeNightIsCaughtEachTime(t *testing.T) {
 	}
 }
 
+func TestABlipDoesNotStandForTheStartOfAFault(t *testing.T) {
+	values, d := load(synthetic.Steady)
+	scale(values, peak-10, 1, 1.6)
+	scale(values, peak, 6, 9)
+	if got := late(d, values); len(got) != 2 || got[1].From != peak {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestANewLevelEndsTheAlarm(t *testing.T) {
 	values, d := load(synthetic.Steady)
 	scale(values, peak, len(values)-peak, 3)

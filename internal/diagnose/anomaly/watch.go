@@ -37,13 +37,13 @@ func (w *watch) judge(row int) float64 {
 	}
 	// A single reading is held to the narrower margin because it has the wider range.
 	severity := max(
-		w.novelty(view{w.values, w.values, 1, 0.05}, row),
-		w.novelty(view{w.means, w.means, lasting, 0.1}, row),
-		w.novelty(view{w.departures, w.means, lasting, 0.1}, row))
+		w.novelty(view{w.values, w.values, 1, 0.05, 1}, row),
+		w.novelty(view{w.means, w.means, lasting, 0.1, 1.5}, row),
+		w.novelty(view{w.departures, w.means, lasting, 0.1, 1.5}, row))
 	if severity > 0 {
 		w.sudden = row
 	} else if row-w.sudden >= recent { // or the slow mean would only echo that
-		severity = w.novelty(view{w.slowMeans, w.slowMeans, recent, 0.1}, row)
+		severity = w.novelty(view{w.slowMeans, w.slowMeans, recent, 0.1, 1.5}, row)
 	}
 	w.strange[row] = severity > 0
 	return severity
@@ -91,6 +91,7 @@ type view struct {
 	ruler  []float64
 	rows   int // that each value spans
 	margin float64
+	sigmas float64 // times its noise that is no news either
 }
 
 // novelty returns the distance from a row to its nearest precedent, as a share of the range. It is
@@ -114,25 +115,28 @@ func (w *watch) novelty(v view, row int) float64 {
 			return 0
 		}
 	}
-	if count < w.warmUp/2 {
+	const independent = 16 // means that overlap say little of the range until there are many
+	if count < max(w.warmUp/2, independent*v.rows) {
 		return 0
 	}
 	// Noise grows with load, so it is also measured around the nearest precedent.
-	past, around := v.values[first:last], v.values[max(precedent-recent, 0):min(precedent+recent, last)]
-	if nearest <= w.caution*max(w.noise(past, v.rows), w.noise(around, v.rows), resolution(past)) {
+	noise := max(w.noise(v, first, last), w.noise(v, max(precedent-recent, 0), min(precedent+recent, last)), resolution(v.values[first:last]))
+	if nearest <= w.caution*v.sigmas*noise {
 		return 0
 	}
 	const most = 100 // the severity of any move by a series that never moved
 	return min(nearest/(highest-lowest), most)
 }
 
-// noise estimates a standard deviation from the changes over so many rows, which neither a daily
+// noise estimates a standard deviation from the changes between calm rows, which neither a daily
 // cycle nor a burst inflates.
-func (w *watch) noise(values []float64, rows int) float64 {
+func (w *watch) noise(v view, from, to int) float64 {
 	const perSigma = 0.954 // the median size of the difference of two standard normal values
 	w.scratch = w.scratch[:0]
-	for r := rows; r < len(values); r++ {
-		w.scratch = append(w.scratch, math.Abs(values[r]-values[r-rows]))
+	for r := from + v.rows; r < to; r++ {
+		if !w.strange[r] && !w.strange[r-v.rows] {
+			w.scratch = append(w.scratch, math.Abs(v.values[r]-v.values[r-v.rows]))
+		}
 	}
 	if median := frame.Median(w.scratch); median > 0 {
 		return median / perSigma
