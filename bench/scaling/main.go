@@ -24,7 +24,7 @@ import (
 
 func main() {
 	data := flag.String("data", "", "the folder that holds traces/*.csv.gz and referee/ladder.csv")
-	only := flag.String("settings", "tier,count,deployed,database", "the settings to run")
+	only := flag.String("settings", "tier,count,deployed,database,silver-database", "the settings to run")
 	policy := flag.String("policy", "planner", "the policy to test")
 	validation := flag.Bool("validation", false, "cut each trace at 80% and replay from 60%, for tuning")
 	flag.Parse()
@@ -66,6 +66,7 @@ func run(data string, only []string, policy string, validation bool) error {
 		{"count", ladder.For(catalog.AppService, ""), settings.Bronze, 30, 4, false},
 		{"deployed", catalog.Builtin().For(catalog.AppService, catalog.Linux), settings.Silver, 30, 10, true},
 		{"database", catalog.Builtin().For(catalog.SQLVCore, ""), settings.Bronze, 1, 4, false},
+		{"silver-database", catalog.Builtin().For(catalog.SQLVCore, ""), settings.Silver, 1, 10, false},
 	} {
 		if !slices.Contains(only, s.name) {
 			continue

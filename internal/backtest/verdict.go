@@ -58,6 +58,8 @@ func (r *Result) advise(advice Advice, advised Outcome) string {
 		return fmt.Sprintf("Resize once, to %s: that %s, and scaling does not do clearly better.", size, level)
 	case advice == ResizeOnce:
 		return fmt.Sprintf("Resize once, to %s: that %s for %s. Scaling does not do clearly better.", size, level, cost)
+	case advised.Restarts == 0:
+		return fmt.Sprintf("Scale it: with no restart, the %s policy %s for %s.", advised.Name, level, cost)
 	default:
 		return fmt.Sprintf("Scale it: with %.1f restarts a day, the %s policy %s for %s.", advised.PerDay(advised.Restarts), advised.Name, level, cost)
 	}

@@ -42,10 +42,9 @@ func (Rules) Rank(s *Situation, _ *Memory) []float64 {
 		return s.hold()
 	}
 	current := &s.Options[s.Current]
-	below, above := s.neighbours(func(o *catalog.Option) bool { return !current.Restarts(o.Size) })
-	if below == above {
-		below, above = s.neighbours(func(o *catalog.Option) bool { return o.Instances == current.Instances })
-	} else {
+	byCount := s.countMayChange()
+	below, above := s.neighbours(func(o *catalog.Option) bool { return !byCount || !current.Restarts(o.Size) })
+	if byCount {
 		load[series.Memory] = 0 // more instances give no more memory
 	}
 	want := s.Current

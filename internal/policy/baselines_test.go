@@ -19,6 +19,14 @@ func TestStaticSpendsTheBudgetOnTheHighestMinutesAndThenStays(t *testing.T) {
 	}
 }
 
+func TestRulesThatOwnTheCountNeverChangeTheTier(t *testing.T) {
+	s := steady("P1x2", 30, series.Load{0.1, 1})
+	for i, o := range s.Options {
+		s.Allowed[i] = o.Instances >= 2 && o.Price <= s.Options[s.Current].Price
+	}
+	wantChoice(t, Rules{}, s, "P1x2")
+}
+
 func TestRulesTakeOneStep(t *testing.T) {
 	for name, c := range map[string]struct {
 		from      string

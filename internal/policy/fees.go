@@ -16,12 +16,11 @@ type fees struct {
 
 // feesFor returns the fees of a resource whose load calls for a usual hourly price.
 func feesFor(s *Situation, usual float64) fees {
-	for i := range s.Options {
-		if s.Allowed[i] && s.Options[i].Instances != s.Options[s.Current].Instances {
-			return fees{restart: needless * restartFee * usual, recount: recountFee * usual}
-		}
+	f := fees{restart: restartFee * usual, recount: recountFee * usual}
+	if s.countMayChange() {
+		f.restart *= needless
 	}
-	return fees{restart: restartFee * usual, recount: recountFee * usual}
+	return f
 }
 
 // at returns the fees of a move whose new size serves from a minute. The dearer size is billed from

@@ -59,6 +59,16 @@ func (s *Situation) Best(costs []float64) int {
 	return best
 }
 
+// countMayChange reports whether any allowed option has another number of instances.
+func (s *Situation) countMayChange() bool {
+	for i := range s.Options {
+		if s.Allowed[i] && s.Options[i].Instances != s.Options[s.Current].Instances {
+			return true
+		}
+	}
+	return false
+}
+
 // toward ranks one option first and the rest by how far their price is from its price, so that
 // a guard that refuses it leaves the nearest.
 func (s *Situation) toward(want int) []float64 {
