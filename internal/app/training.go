@@ -1,10 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"tiercast/internal/objective/learn"
 	"tiercast/internal/retrain"
 	"tiercast/internal/review"
 	"tiercast/internal/series"
@@ -19,7 +21,11 @@ func (a *app) trainModels(ctx context.Context, now time.Time) ([]retrain.Job, er
 	minute := series.MinuteOf(now)
 	jobs, err := retrain.Jobs(ctx, p.store, minute)
 	a.log.Info("listed the models to train", "event", "training-due", "jobs", len(jobs))
-	return jobs, errors.Join(err, review.Publish(ctx, p.store, now), retrain.Prune(ctx, p.store, minute))
+	outcomes, unfitted := learn.Run(ctx, p.store, cmp.Or(p.scaler.Workspace, p.scaler.MetricsAPI), p.scaler.Settings, minute)
+	for _, outcome := range outcomes {
+		a.log.Info(outcome, "event", "objective-trained")
+	}
+	return jobs, errors.Join(err, unfitted, review.Publish(ctx, p.store, now), retrain.Prune(ctx, p.store, minute))
 }
 
 func (a *app) trainOneModel(ctx context.Context, _ time.Time, job retrain.Job) error {

@@ -73,6 +73,7 @@ func (t *tick) readFrom(ctx context.Context, source metrics.Source, items []*ite
 	}
 	readings, err := source.Read(ctx, metrics.Request{Resources: resourcesOf(items), From: from, To: t.now})
 	for _, it := range items {
+		it.readings = readings
 		served := it.subject.Served(it.Actual)
 		readings.Apply(it.History, it.Resource.Resource, func(m series.Minute) catalog.Option {
 			if it.Unsure.Holds(m) || m > it.Confirmed {

@@ -14,6 +14,7 @@ import (
 	"tiercast/internal/forecast"
 	"tiercast/internal/journal"
 	"tiercast/internal/metrics"
+	"tiercast/internal/objective"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
@@ -57,6 +58,7 @@ type Config struct {
 // Scaler keeps what storage told it between ticks. Ticks may overlap, here or on other instances.
 type Scaler struct {
 	Config
+	objectives *objective.Models
 
 	mu        sync.Mutex // guards what follows
 	roster    state.Roster
@@ -72,7 +74,7 @@ type catalogKey struct {
 
 // New returns a scaler that has read nothing yet.
 func New(config Config) *Scaler {
-	return &Scaler{Config: config, shards: map[int]*state.Shard{}, catalogs: map[catalogKey]*catalog.Catalog{}}
+	return &Scaler{Config: config, objectives: objective.NewModels(config.Store), shards: map[int]*state.Shard{}, catalogs: map[catalogKey]*catalog.Catalog{}}
 }
 
 // Summary tells what a tick did. It is filled as far as the tick came, also beside an error.

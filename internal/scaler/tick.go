@@ -14,6 +14,7 @@ import (
 
 	"tiercast/internal/decide"
 	"tiercast/internal/journal"
+	"tiercast/internal/metrics"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/state"
@@ -61,6 +62,8 @@ type item struct {
 	subject  decide.Subject
 	input    decide.Input
 	decision decide.Decision
+	// readings are this tick's, with those of its apps.
+	readings metrics.Readings
 	// unlisted is set when this tick's listing could not say what size it has.
 	unlisted bool
 }
@@ -92,6 +95,7 @@ func (t *tick) run(ctx context.Context) {
 	if !t.restoring {
 		t.read(ctx, shards)
 		t.fail(t.Models.Refresh(ctx))
+		t.refreshObjectives(ctx, items)
 	}
 	if err := t.control.Refresh(ctx, t.Store); err != nil {
 		t.unheard = true
@@ -176,6 +180,7 @@ func (t *tick) prepare(ctx context.Context, it *item) {
 	} else if lead := t.Models.Lead(it.ID); lead != nil {
 		lead.Apply(it.input.Forecast, it.History, t.histories[lead.From])
 	}
+	it.input.Needs = t.objectiveNeeds(it)
 }
 
 // doubt keeps a resource from shrinking in this tick.

@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"go.yaml.in/yaml/v3"
+
+	"tiercast/internal/fuzzy"
 )
 
 // MaxSize is the longest document, in bytes: room for an entry for each of 5,000 resources.
@@ -55,6 +57,9 @@ func (s *Settings) read(text []byte) error {
 		return errors.New("select: an empty list is ambiguous: remove the key to select everything")
 	}
 	if err := s.readPrices(); err != nil {
+		return err
+	}
+	if s.Tuner, err = fuzzy.Parse(s.FuzzyRules); err != nil {
 		return err
 	}
 	if err := s.checkRules(&s.Defaults); err != nil {

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/fuzzy"
 	"tiercast/internal/resource"
 )
 
@@ -23,6 +24,9 @@ type Settings struct {
 	// Catalog is CSV that adds sizes or replaces prices, in Currency.
 	Catalog  string `yaml:"catalog"`
 	Currency string `yaml:"currency"`
+	// FuzzyRules is a CSV table of rules that replace those of the objectives' tuner, giving Tuner.
+	FuzzyRules string      `yaml:"fuzzy_rules"`
+	Tuner      fuzzy.Rules `yaml:"-"`
 
 	// Prices is the built-in price list with Catalog applied.
 	Prices catalog.PriceList `yaml:"-"`
@@ -64,6 +68,7 @@ func Default() *Settings {
 		Metrics:  Workspace,
 		Defaults: defaultRules(),
 		Prices:   catalog.Builtin(),
+		Tuner:    fuzzy.Standard(),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
 	"tiercast/internal/journal"
+	"tiercast/internal/objective"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
@@ -46,6 +47,9 @@ type Resource struct {
 	Surveyed  series.Minute `json:"surveyed,omitzero"`
 	Inspected series.Minute `json:"inspected,omitzero"`
 	Filled    series.Minute `json:"filled"`
+
+	// Objectives is what its apps' response-time objectives remember.
+	Objectives objective.State `json:"objectives,omitempty"`
 
 	Account Account `json:"account"`
 	// Last is its latest record, without the whole forecast. Events wait for the next.
