@@ -23,7 +23,9 @@ func (r Readings) Apply(h *series.History, of resource.Resource, served func(ser
 			}
 		}
 	}
-	r.applyApps(h, of.Apps)
+	for _, metric := range OfApps() {
+		r.applyApps(&h.Signals[metric.Signal], metric, of.Apps, settled)
+	}
 }
 
 // idles reports whether a zero is believable at once: a database may do no IO while its CPU works.
@@ -50,31 +52,40 @@ func (metric Definition) record(h *series.History, m series.Minute, percent floa
 	h.Record(d, m, percent/100*size.Tier.Nominal.Over(size.Instances)[d], size.Capacity[d])
 }
 
-// applyApps sums each signal over a plan's apps, but averages response time over their requests.
-func (r Readings) applyApps(h *series.History, apps []resource.ID) {
-	for _, metric := range OfApps() {
-		var sum, weights series.Series
-		for _, app := range apps {
-			reported, requests := r.Of(app, metric.Name), r.Of(app, "Requests")
-			for m := reported.Start; m < reported.End(); m++ {
-				weight := 1.0
-				if metric.Signal == series.ResponseTime && requests.At(m) > 0 {
-					weight = requests.At(m)
-				}
-				if value := reported.At(m); !series.Missing(value) {
-					accumulate(&sum, m, weight*value)
-					accumulate(&weights, m, weight)
-				}
+// applyApps sums a metric over a plan's apps, but averages response time over their requests.
+//
+// The apps' rows of one minute arrive at different times. So an unsettled minute waits for those
+// that usually make up nine tenths of the sum, or it would look like a fall. Errors cannot wait.
+func (r Readings) applyApps(signal *series.Series, metric Definition, apps []resource.ID, settled series.Minute) {
+	var sum, weights, arrived series.Series
+	usual := 0.0
+	for _, app := range apps {
+		reported, requests := r.Of(app, metric.Name), r.Of(app, "Requests")
+		if reported.Empty() {
+			continue
+		}
+		share := reported.Summary().Mean
+		usual += share
+		for m := reported.Start; m < reported.End(); m++ {
+			weight := 1.0
+			if metric.Signal == series.ResponseTime && requests.At(m) > 0 {
+				weight = requests.At(m)
+			}
+			if value := reported.At(m); !series.Missing(value) {
+				accumulate(&sum, m, weight*value)
+				accumulate(&weights, m, weight)
+				accumulate(&arrived, m, share)
 			}
 		}
-		for m := sum.Start; m < sum.End(); m++ {
-			switch value := sum.At(m); {
-			case series.Missing(value):
-			case metric.Signal == series.ResponseTime:
-				h.Signals[metric.Signal].Set(m, value/weights.At(m))
-			default:
-				h.Signals[metric.Signal].Set(m, value)
-			}
+	}
+	for m := sum.Start; m < sum.End(); m++ {
+		switch value := sum.At(m); {
+		case series.Missing(value):
+		case m >= settled && arrived.At(m) < 0.9*usual && metric.Signal != series.ServerErrors:
+		case metric.Signal == series.ResponseTime:
+			signal.Set(m, value/weights.At(m))
+		default:
+			signal.Set(m, value)
 		}
 	}
 }

@@ -76,3 +76,15 @@ func TestAppsAddUpAndResponseTimeIsWeighedByRequests(t *testing.T) {
 	reads(t, h.Signals[series.Requests], 100)
 	reads(t, h.Signals[series.ResponseTime], 0.2)
 }
+
+func TestAFreshMinuteWaitsForTheAppsThatMatter(t *testing.T) {
+	plan, readings := resource.Resource{ID: "plan", Kind: catalog.AppService, Facts: resource.Facts{Apps: []resource.ID{"busy", "quiet"}}}, Readings{}
+	for _, m := range []series.Minute{10, 12, 13} {
+		readings.Add(Key{"quiet", "Requests"}, m, 5)
+	}
+	readings.Add(Key{"busy", "Requests"}, 11, 1000)
+	readings.Add(Key{"busy", "Requests"}, 13, 1000)
+	var h series.History
+	readings.Apply(&h, plan, nil, 11)
+	reads(t, h.Signals[series.Requests], 5, 1000, math.NaN(), 1005)
+}
