@@ -22,6 +22,8 @@ type Query struct {
 	From, To  series.Minute // [From, To)
 	Resources []resource.ID
 	Action    decide.Action
+	// Eventful picks only the records that came with an event.
+	Eventful bool
 	// NewestFirst reverses the order, so that a reader of the latest records can stop early.
 	NewestFirst bool
 }
@@ -88,8 +90,9 @@ func (q Query) read(ctx context.Context, s store.Store, blobs []string) (records
 		}
 		for line := range bytes.Lines(data) {
 			has := func(text []byte) bool { return bytes.Contains(line, text) }
-			if !has(action) || len(ids) > 0 && !slices.ContainsFunc(ids, has) || !bytes.HasSuffix(line, []byte("\n")) {
-				continue // a line with no end is still being written
+			whole := bytes.HasSuffix(line, []byte("\n")) // the last may still be being written
+			if !whole || !has(action) || q.Eventful && !has([]byte(`"events":`)) || len(ids) > 0 && !slices.ContainsFunc(ids, has) {
+				continue
 			}
 			var r Record
 			if err := json.Unmarshal(line, &r); err != nil {

@@ -96,6 +96,8 @@ func settingOf(code guard.Code) string {
 		guard.AllowedSKUs:    "allowed_skus",
 		guard.MaxInstances:   "max_instances",
 		guard.Ceiling:        "max_price_per_hour",
+		guard.NoWayBack:      "max_price_per_hour",
+		guard.ResponseTime:   "response_times",
 		guard.NoShrink:       "no_shrink",
 		guard.RestartWindow:  "restart_windows",
 		guard.WindowCloses:   "restart_windows",

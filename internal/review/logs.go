@@ -33,7 +33,7 @@ type Filter struct {
 
 // Logs returns the decisions that a filter picks, oldest first.
 func (d *Deployment) Logs(ctx context.Context, f Filter) ([]journal.Record, error) {
-	query := journal.Query{From: f.From, To: f.To, Action: f.Action, NewestFirst: true}
+	query := journal.Query{From: f.From, To: f.To, Action: f.Action, Eventful: f.Eventful, NewestFirst: true}
 	for _, typed := range f.Resources {
 		id := resource.NewID(typed) // the journal outlives the state, so a whole ID needs no looking up
 		if id.Group() == "" {
@@ -52,9 +52,8 @@ func (d *Deployment) Logs(ctx context.Context, f Filter) ([]journal.Record, erro
 			return nil, err
 		case len(records) == maxRecords:
 			return nil, fmt.Errorf("more than %d decisions match: narrow them with --resource, --action, --from or --to", maxRecords)
-		case !f.Eventful || len(record.Events) > 0:
-			records = append(records, record)
 		}
+		records = append(records, record)
 		if f.Limit > 0 && len(records) == f.Limit {
 			break
 		}
