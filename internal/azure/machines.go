@@ -12,9 +12,6 @@ import (
 	"tiercast/internal/resource"
 )
 
-// sizeInDoubt is why a VM is left alone after a failed resize: Azure goes on showing the size asked for.
-const sizeInDoubt = "its last operation failed, so it may not be running at the size that Azure shows"
-
 // machines adapts virtual machines. It never stops or deallocates one.
 type machines struct {
 	client *armcompute.VirtualMachinesClient
@@ -65,7 +62,7 @@ func describeMachine(vm *armcompute.VirtualMachine, view *armcompute.VirtualMach
 	case !running && !r.Busy: // a resize restarts it
 		r.Unscalable = "it is not running"
 	case endedBadly(state):
-		r.Unscalable = sizeInDoubt
+		r.Failed, r.Unscalable = true, "its last operation failed, so it may not be running at the size that Azure shows"
 	}
 	return r
 }

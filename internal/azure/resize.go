@@ -55,7 +55,7 @@ func (s snapshot) objection(listed, to catalog.Size) (resource.Cause, string) {
 		return resource.Changed, fmt.Sprintf("someone has changed it from %s to %s", listed, s.Size)
 	case s.Busy:
 		return resource.Busy, "another operation is under way"
-	case s.Unscalable != "" && s.Unscalable != sizeInDoubt: // a write is what ends that doubt
+	case s.Unscalable != "" && !s.Failed: // a write is what ends that doubt
 		return resource.Rejected, s.Unscalable
 	case changesCount && s.CountFixed != "":
 		return resource.Rejected, s.CountFixed

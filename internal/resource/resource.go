@@ -48,6 +48,8 @@ type Resource struct {
 	ZoneRedundant bool `json:"zone_redundant,omitempty"`
 	// Unscalable says why it must be left alone, as in "it is a serverless database".
 	Unscalable string `json:"unscalable,omitempty"`
+	// Failed is set where that is only because its last resize failed, and Size may be the one asked for.
+	Failed bool `json:"failed,omitempty"`
 	// CountFixed says why its count must be left alone, as in "it scales itself automatically".
 	CountFixed string `json:"count_fixed,omitempty"`
 	Facts      `json:"facts,omitzero"`

@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	// shardsPerInstance keeps the histories of one instance, 100 kB a resource, within 2 GB.
+	// shardsPerInstance is how many one tick can query and record with time to spare.
 	shardsPerInstance = 32
 	shardsPerPart     = 8
+	// shardsKept holds an instance's histories and models, 180 kB a resource, within 2 GB.
+	shardsKept = 80
 )
 
 // Part is the queue message for a share of a tick.

@@ -128,7 +128,7 @@ func TestAFailedVMResizeIsNotTakenForItsSize(t *testing.T) {
 	id := d.Add(vm)
 	d.Inject(sandbox.Fault{Kind: sandbox.FailedResize})
 	d.run(20)
-	if got := d.state(id).Actual.Size(); got != vm.Size || !slices.Equal(d.events(), []journal.EventKind{journal.ResizeFailed}) {
+	if got := d.state(id).Actual.Size(); got != vm.Size || d.state(id).Unscalable != "" || !slices.Equal(d.events(), []journal.EventKind{journal.ResizeFailed}) {
 		t.Errorf("it is thought to be %s, after %v", got, d.events())
 	}
 }

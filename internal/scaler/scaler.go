@@ -220,7 +220,7 @@ func (s *Scaler) keep(shard *state.Shard) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for other := range s.shards { // a queue may bring any shard to any instance
-		if !s.FanOut || len(s.shards) < shardsPerInstance {
+		if !s.FanOut || len(s.shards) < shardsKept {
 			break
 		}
 		delete(s.shards, other)

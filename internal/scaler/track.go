@@ -51,8 +51,7 @@ func (t *tick) follow(ctx context.Context, it *item) {
 		var refusal *resource.Refusal
 		switch done, err := t.Cloud.Follow(ctx, it.Resource.Resource, it.Operation); {
 		case errors.As(err, &refusal):
-			t.refused(it, refusal)
-			it.Phantom = order.To
+			t.failed(it, refusal)
 			return
 		case err == nil && done:
 			t.served(it)
@@ -69,7 +68,9 @@ func (t *tick) follow(ctx context.Context, it *item) {
 	case it.unlisted:
 	case it.Busy:
 		it.Confirmed = t.now
-	case it.Size == order.To && it.Size != it.Phantom:
+	case it.Size == order.To && it.Failed:
+		t.failed(it, &resource.Refusal{Cause: resource.Rejected, Message: "Azure shows the operation as failed"})
+	case it.Size == order.To:
 		t.served(it)
 	case t.now >= order.At+appears:
 		t.refused(it, &resource.Refusal{Cause: resource.Busy, Message: "the write did not take effect"})
@@ -103,11 +104,20 @@ func (t *tick) refused(it *item, refusal *resource.Refusal) {
 	it.usage(t.now).Live.Failures++
 }
 
+// failed notes that Azure took on our resize and could not finish it. A VM goes on showing that size.
+func (t *tick) failed(it *item, refusal *resource.Refusal) {
+	it.Phantom, it.Confirmed = it.Actual.Pending.To, t.now
+	t.refused(it, refusal)
+}
+
 // compare notices a size that is not the one that we left.
 func (t *tick) compare(it *item) {
 	sizes := it.Actual.Sizes
 	latest := sizes.Latest()
 	if it.Size == it.Phantom && it.Size != latest.Size {
+		if it.Failed {
+			it.Unscalable = "" // we know what size it has, so it may still grow
+		}
 		it.doubt("Azure still shows the size of a resize that failed")
 		it.Confirmed = t.now
 		return
@@ -121,7 +131,7 @@ func (t *tick) compare(it *item) {
 	case latest.By == catalog.Tiercast && t.now <= latest.At+appears && it.Size == sizes.At(latest.At-1):
 		it.Busy = true // the listing lags
 	case !latest.Size.Restarts(it.Size) && (it.Autoscaled || it.CountFixed != ""):
-		t.confirm(it, t.now)
+		t.confirm(it, t.now-1)
 		it.Actual.Notice(t.now, it.Size, catalog.Autoscale)
 		if s := it.Simulated; s != nil {
 			s.Notice(t.now, catalog.Size{SKU: s.Size().SKU, Instances: it.Size.Instances}, catalog.Autoscale)
@@ -135,7 +145,7 @@ func (t *tick) compare(it *item) {
 func (t *tick) yield(it *item) {
 	previous := it.Actual.Manual
 	t.happened(it, journal.Event{Kind: journal.ManualChange, Text: fmt.Sprintf("Someone else resized it from %s to %s.", it.Actual.Size(), it.Size)})
-	t.confirm(it, t.now)
+	t.confirm(it, t.now-1)
 	it.Actual.Notice(t.now, it.Size, catalog.Someone)
 	if it.Simulated != nil {
 		if !it.Touched { // it is still theirs alone, so this is the size to measure against
