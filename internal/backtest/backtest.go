@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"tiercast/internal/agent"
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
 	"tiercast/internal/policy"
@@ -100,6 +101,7 @@ func Run(ctx context.Context, c Case, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	result.Agent, _ = tested.Subject.Policy.(agent.Agent)
 	watched := tested
 	watched.Watch = result.note
 	if result.Policy, err = watched.outcome(ctx, c.Rules.Policy); err != nil {

@@ -2,6 +2,7 @@
 package backtest
 
 import (
+	"tiercast/internal/agent"
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
 	"tiercast/internal/forecast"
@@ -40,6 +41,8 @@ type Result struct {
 	// Demand is the load of the block, and Band what the policy expected of it.
 	Demand *series.History `json:"-"`
 	Band   Band            `json:"-"`
+	// Agent is what was learned, under that policy alone.
+	Agent agent.Agent `json:"-"`
 }
 
 // Outcomes lists the policy and what it is compared with.

@@ -18,6 +18,8 @@ type Job struct {
 	// Train asks for the DQN even where neither the policy nor a history calls for it.
 	Train bool
 	Seed  uint64
+	// Progress, if set, is told each time that the requests have been placed.
+	Progress func(done, total int)
 }
 
 // Advice is the chosen policy's outcome, and what to compare it with.
@@ -43,8 +45,7 @@ type Point struct {
 	Bound   float64 `json:"bound_ms"`
 }
 
-// curveSteps is the number of steps between the ends of the curve.
-const curveSteps = 8
+const curvePoints = 9
 
 // Advise places the requests by every policy, and by the chosen one under other budgets.
 func Advise(ctx context.Context, job Job) (*Advice, error) {
@@ -66,11 +67,17 @@ func Advise(ctx context.Context, job Job) (*Advice, error) {
 	if contest {
 		chosen = b.Winner(job.Budget / a.Bills.Cheapest)
 	}
+	place := func(policy string, budget float64) Outcome {
+		if job.Progress != nil {
+			defer job.Progress(len(a.Policies)+len(a.Curve)+1, len(b.ready())+curvePoints)
+		}
+		return b.Place(policy, job.Requests, budget)
+	}
 	for _, policy := range b.ready() {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		outcome := b.Place(policy, job.Requests, job.Budget)
+		outcome := place(policy, job.Budget)
 		if a.Policies = append(a.Policies, outcome); policy == chosen {
 			a.Outcome = outcome
 		}
@@ -79,11 +86,10 @@ func Advise(ctx context.Context, job Job) (*Advice, error) {
 	if latency, possible := bound.At(job.Budget); possible {
 		a.Bound = &latency
 	}
-	for step := 0.0; step <= curveSteps && ctx.Err() == nil; step++ {
-		p := Point{Budget: a.Bills.Between(step / curveSteps)}
-		p.Latency = b.Place(chosen, job.Requests, p.Budget).Latency
-		p.Bound, _ = bound.At(p.Budget)
-		a.Curve = append(a.Curve, p)
+	for i := 0; i < curvePoints && ctx.Err() == nil; i++ {
+		budget := a.Bills.Between(float64(i) / (curvePoints - 1))
+		least, _ := bound.At(budget)
+		a.Curve = append(a.Curve, Point{budget, place(chosen, budget).Latency, least})
 	}
 	return a, ctx.Err()
 }

@@ -193,6 +193,7 @@ func TestARequestThatCannotBePlacedIsNamed(t *testing.T) {
 		"a,2026-01-05T10:00Z,5,1,1,paris":    `id "a" is used twice`,
 		"b,2026-01-05T10:00Z,0,1,1,paris":    `duration_minutes "0" must be above zero`,
 		"b,2026-01-05T10:00Z,1e12,1,1,paris": "over ten years",
+		"b,9999-01-05T10:00Z,5,1,1,paris":    "correct the year",
 		"b,soon,5,1,1,paris":                 `arrival "soon" is not a time`,
 		"b,2026-01-05T10:00Z,5,1,1,":         `location "" is empty`,
 	} {

@@ -128,6 +128,9 @@ func (c *columns) arrivals(warn func(string, ...any)) []time.Duration {
 	times, err := c.Times("arrival")
 	if err == nil {
 		for row, at := range times {
+			if year := at.Year(); year < 1900 || year > 2200 { // a Duration spans 292 years
+				c.err = cmp.Or(c.err, c.Errorf(row, "arrival", "is not between 1900 and 2200: correct the year"))
+			}
 			arrivals[row] = at.Sub(time.Unix(0, 0))
 		}
 		return arrivals

@@ -31,7 +31,7 @@ type backtestFlags struct {
 	metricDelay, resizeTime time.Duration
 	current                 importer.Sizes
 	catalog, settings       string
-	schedule, report        string
+	schedule, report, onnx  string
 }
 
 func backtestCommand(c *console) *cobra.Command {
@@ -67,6 +67,7 @@ Excel download. Those hold percentages, so they need --current.`,
 	flags.StringVar(&f.from, "from", "", "the `time` at which the replay starts (default: after the first 80%)")
 	flags.StringVar(&f.schedule, "schedule", "", "write the policy's resizes to this CSV `file`")
 	flags.StringVar(&f.report, "report", "", "write a report with charts to this HTML `file`")
+	flags.StringVar(&f.onnx, "export", "", "write the network that --policy agent learned to this ONNX `file`")
 	return cmd
 }
 
@@ -89,6 +90,9 @@ func (f *backtestFlags) run(cmd *cobra.Command, c *console, paths []string) erro
 	if cases, err = backtestRunnable(c, cases, options); err != nil {
 		return err
 	}
+	if f.onnx != "" && (f.policy != policy.Agent || len(cases) != 1) {
+		return errors.New("--export writes one resource's agent: give it with --policy agent and the history of one resource")
+	}
 	options.Progress = c.progress("Training and replaying")
 	results, err := backtest.All(cmd.Context(), cases, options)
 	if err != nil {
@@ -101,6 +105,11 @@ func (f *backtestFlags) run(cmd *cobra.Command, c *console, paths []string) erro
 	}
 	if f.report != "" {
 		if err := writeFile(f.report, func(w io.Writer) error { return backtests.Write(w, results) }); err != nil {
+			return err
+		}
+	}
+	if f.onnx != "" {
+		if err := writeFile(f.onnx, results[0].Agent.Export); err != nil {
 			return err
 		}
 	}

@@ -95,7 +95,7 @@ func (f *placeFlags) run(cmd *cobra.Command, c *console, path string) (err error
 	if cmd.Flags().Changed("budget-factor") {
 		f.Budget = broker.BillsOf(f.Requests).Factor(f.factor)
 	}
-	f.Seed, f.Train = c.seed, f.onnx != ""
+	f.Seed, f.Train, f.Progress = c.seed, f.onnx != "", c.progress("Training and placing")
 	advice, err := broker.Advise(cmd.Context(), f.Job)
 	if err != nil {
 		return err
