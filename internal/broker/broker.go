@@ -27,6 +27,8 @@ const (
 	// dayLength is the most requests in a drawn day, and trials is how many days pick the winner.
 	dayLength = 500
 	trials    = 20
+	// margin is the share by which a policy must beat those before it. A smaller lead is mostly luck.
+	margin = 0.05
 )
 
 // Each use of chance has a stream of its own.
@@ -50,7 +52,7 @@ type Broker struct {
 // New returns a broker that has every policy but the DQN ready.
 func New(market *Market, history []Request, seed uint64) *Broker {
 	b := &Broker{market: market, history: history[max(len(history)-remembered, 0):], seed: seed}
-	market.place(b.history, BillsOf(b.history).Between(0.5), b.pacer.adaptive)
+	market.place(b.history, math.Inf(1), b.pacer.adaptive)
 	return b
 }
 
@@ -119,7 +121,7 @@ func (b *Broker) Winner(ratio float64) (winner string) {
 			day := b.draw(random)
 			latency += b.market.place(day, ratio*BillsOf(day).Cheapest, start()).Latency
 		}
-		if latency < least {
+		if latency < (1-margin)*least {
 			winner, least = policy, latency
 		}
 	}

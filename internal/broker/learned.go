@@ -25,7 +25,6 @@ func featureNames() []string {
 // extractor is the paper's state extractor. It describes each option that the mask leaves.
 type extractor struct {
 	pacer
-	fresh   []option
 	rows    []float32
 	rewards []float64
 }
@@ -37,8 +36,7 @@ type extractor struct {
 func (e *extractor) extract(d *decision) []float32 {
 	price := e.price(d)
 	penalty := func(o option) float64 { return price * max(0, o.cost-d.least) }
-	e.fresh = new(fleet).frontier(d.Request, e.fresh)
-	fresh := atPrice(e.fresh, price)
+	fresh := atPrice(d.fresh(), price)
 	par := fresh.latency + penalty(fresh)
 
 	e.rows, e.rewards = e.rows[:0], e.rewards[:0]

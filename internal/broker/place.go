@@ -17,9 +17,21 @@ type decision struct {
 	fleet *fleet
 	// frontier is the request's frontier, and options the part of it that the budget allows.
 	frontier, options []option
-	// reserve is what this request and the later ones cost at the least, each on a new instance.
-	// slack is what is left of the budget beyond that.
-	reserve, slack float64
+	// reserve is what the later requests cost at the least, each on a new instance. slack is what is
+	// left of the budget beyond that and this request's least, and saved is what reuse has saved.
+	reserve       reserve
+	slack, saved  float64
+	placed, later int // requests
+
+	unshared []option // empty until fresh is called
+}
+
+// fresh returns the frontier that the request would have with no instance idle.
+func (d *decision) fresh() []option {
+	if len(d.unshared) == 0 {
+		d.unshared = new(fleet).frontier(d.Request, d.unshared)
+	}
+	return d.unshared
 }
 
 // allows reports whether an option leaves enough for the cheapest placement of all that is to come.
@@ -50,10 +62,13 @@ type assignment struct {
 // type is always allowed.
 func (m *Market) place(requests []Request, budget float64, choose chooser) Outcome {
 	outcome := Outcome{assignments: make([]assignment, len(requests))}
-	d := decision{fleet: &fleet{idle: make([][]instance, len(m.offers))}, reserve: BillsOf(requests).Cheapest}
-	d.slack = budget*(1-rounding) - d.reserve
+	d := decision{fleet: &fleet{idle: make([][]instance, len(m.offers))}, slack: budget*(1-rounding) - BillsOf(requests).Cheapest}
 	for i := range requests {
-		d.Request = &requests[i]
+		d.reserve.add(requests[i].least, 1)
+	}
+	for i := range requests {
+		d.Request, d.placed, d.later, d.unshared = &requests[i], i, len(requests)-i-1, d.unshared[:0]
+		d.reserve.add(d.least, -1)
 		d.fleet.advance(d.arrival)
 		d.frontier = d.fleet.frontier(d.Request, d.frontier)
 		d.options = d.frontier[len(d.frontier)-1:]
@@ -61,7 +76,8 @@ func (m *Market) place(requests []Request, budget float64, choose chooser) Outco
 			d.options = d.frontier[first:]
 		}
 		o := choose(&d)
-		d.reserve, d.slack = d.reserve-d.least, d.slack-(o.cost-d.least)
+		d.slack -= o.cost - d.least
+		d.saved += o.Price*wholeHours(d.duration) - o.cost
 		outcome.Bill += o.cost
 		outcome.Latency += o.latency
 		outcome.assignments[i] = assignment{d.id, o.Offer, d.fleet.take(d.Request, o)}

@@ -1,103 +1,77 @@
 package broker
 
 import (
-	"cmp"
-	"iter"
 	"math"
-	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
 )
 
-// upgrade is a move to a nearer and dearer option.
-type upgrade struct{ cost, gain float64 }
-
-// worth is the latency saved for each USD.
-func (u upgrade) worth() float64 { return u.gain / u.cost }
-
-// upgrades climbs a frontier's convex hull from the cheapest option, so each is worth less than the
-// one before. At any price, the best option is reached by those that are worth more than it.
-func upgrades(frontier []option) iter.Seq[upgrade] {
-	return func(yield func(upgrade) bool) {
-		for at := len(frontier) - 1; at > 0; {
-			from, best := frontier[at], upgrade{cost: 1}
-			for i, to := range frontier[:at] {
-				if u := (upgrade{to.cost - from.cost, from.latency - to.latency}); i == 0 || u.worth() > best.worth() {
-					best, at = u, i
-				}
-			}
-			if !yield(best) {
-				return
-			}
-		}
-	}
-}
-
-// The prices of money are a ladder, in ms for each USD, from 0.001 to about 10⁸.
+// Bills and prices of money are kept on geometric ladders with one step, so that the rung of a
+// product is the sum of the rungs.
 const (
-	lowestPrice = 1e-3
-	priceStep   = 1.1
-	priceRungs  = 266
+	ladderStep              = 1.1
+	lowestBill, billRungs   = 1e-4, 220 // USD, up to 10⁵
+	lowestPrice, priceRungs = 1e-3, 266 // ms for each USD, up to 10⁸
 )
 
-// pacer prices money from the requests seen so far.
-type pacer struct {
-	// least sums their cheapest bills on new instances, and base their cheapest options, reuse included.
-	least, base float64
-	// upgrades sums the cost of their upgrades, by the rung just below their worth.
-	upgrades [priceRungs]float64
+func rung(value, lowest float64, rungs int) int {
+	return int(min(max(math.Log(value/lowest)/math.Log(ladderStep)+0.5, 0), float64(rungs-1)))
 }
 
-// price takes in a request, and returns the lowest price at which those seen would have cost, for
-// each USD of their cheapest bill, no more than there is left for each USD of the reserve.
+// reserve sums the cheapest bills of the requests that are yet to arrive.
+type reserve struct {
+	byRung       [billRungs]float64
+	sum, squares float64
+}
+
+func (r *reserve) add(bill, sign float64) {
+	r.byRung[rung(bill, lowestBill, billRungs)] += sign * bill
+	r.sum, r.squares = r.sum+sign*bill, r.squares+sign*bill*bill
+}
+
+// lumpiness is 1 where one bill makes up the reserve, and 1/√n for n equal ones.
+func (r *reserve) lumpiness() float64 {
+	return min(math.Sqrt(max(r.squares, 0))/max(r.sum, lowestBill), 1)
+}
+
+const (
+	// caution scales the margin for chance in what the later requests will spend. To run out sends
+	// users to the far side of the world, while money left over costs only a few ms.
+	caution = 2.5
+	// doubt is how many requests are taken to have saved nothing before the first.
+	doubt = 20
+)
+
+// pacer puts a price on money, in ms for each USD, that will just spend the budget.
+//
+// An upgrade costs a share of its request's cheapest bill, and that share depends on the location
+// far more than on the bill. So the requests seen so far tell what the later ones will be offered.
+type pacer struct {
+	seen float64
+	// premium sums the shares that the requests seen would have paid, by the rung of price times bill.
+	premium [billRungs + priceRungs]float64
+}
+
+// price takes in a request. It returns the lowest price at which that request and the later ones are
+// expected to spend no more than the slack, and what reuse will save at the rate that it has so far.
 func (p *pacer) price(d *decision) float64 {
-	p.least += d.least
-	p.base += d.frontier[len(d.frontier)-1].cost
-	for u := range upgrades(d.frontier) {
-		rung := math.Log(u.worth()/lowestPrice) / math.Log(priceStep)
-		p.upgrades[int(min(max(rung, 0), priceRungs-1))] += u.cost
+	p.seen++
+	for u := range upgrades(d.fresh()) {
+		floats.AddConst(u.cost/d.least, p.premium[:rung(u.worth()*d.least, lowestPrice*lowestBill, len(p.premium))])
 	}
-	room := p.least*(1+d.slack/d.reserve) - p.base
-	for rung := priceRungs - 1; rung >= 0; rung-- {
-		if room -= p.upgrades[rung]; room < 0 {
-			return lowestPrice * math.Pow(priceStep, float64(rung)+0.5)
-		}
-	}
-	return 0
+	room := d.slack + d.saved/float64(d.placed+doubt)*float64(d.later)
+	weight := (1 + caution*d.reserve.lumpiness()) / p.seen
+	return priceAt(sort.Search(priceRungs, func(rung int) bool {
+		later := weight * floats.Dot(d.reserve.byRung[:], p.premium[rung:][:billRungs])
+		return atPrice(d.options, priceAt(rung)).cost-d.least+later <= room
+	}))
+}
+
+// priceAt returns a rung's price. On the lowest, money is free.
+func priceAt(rung int) float64 {
+	return lowestPrice * math.Expm1(float64(rung)*math.Log(ladderStep))
 }
 
 // adaptive takes the best option at the pacer's price.
 func (p *pacer) adaptive(d *decision) option { return atPrice(d.options, p.price(d)) }
-
-// Bound solves the linear programme: the least mean latency for one who knows all the requests, may
-// split each between options, pays whole hours and reuses no instance. It is a fractional knapsack.
-type Bound struct {
-	requests      int
-	bill, latency float64   // the sums on the cheapest options
-	upgrades      []upgrade // the most worth first
-}
-
-// NewBound prepares the programme for any budget.
-func NewBound(requests []Request) *Bound {
-	b := &Bound{requests: len(requests)}
-	var frontier []option
-	for i := range requests {
-		frontier = new(fleet).frontier(&requests[i], frontier)
-		b.bill += requests[i].least
-		b.latency += frontier[len(frontier)-1].latency
-		b.upgrades = slices.AppendSeq(b.upgrades, upgrades(frontier))
-	}
-	slices.SortFunc(b.upgrades, func(a, b upgrade) int { return cmp.Compare(b.worth(), a.worth()) })
-	return b
-}
-
-// At returns the bound within a budget, and false for one that cannot be kept without reuse.
-func (b *Bound) At(budget float64) (float64, bool) {
-	latency, slack := b.latency, budget*(1+rounding)-b.bill
-	if slack < 0 {
-		return 0, false
-	}
-	for _, u := range b.upgrades {
-		share := min(slack/u.cost, 1)
-		latency, slack = latency-share*u.gain, slack-share*u.cost
-	}
-	return max(latency, 0) / float64(b.requests), true
-}
