@@ -173,14 +173,34 @@ func TestTheBoundIsTheSimplexMethods(t *testing.T) {
 
 func TestThePricedPoliciesComeNearTheBoundWhereNearestFirstDoesNot(t *testing.T) {
 	b := example()
-	bills := BillsOf(b.requests)
-	budget := bills.Between(0.1)
-	bound, _ := NewBound(b.requests).At(budget)
-	spendthrift := b.Place(Nearest, b.requests, budget).Latency
-	for _, policy := range []string{Adaptive, DQN, b.Winner(budget / bills.Cheapest)} {
-		if got := b.Place(policy, b.requests, budget).Latency; got > 1.15*bound || got >= spendthrift {
-			t.Errorf("%s has %g ms; the bound is %g and nearest has %g", policy, got, bound, spendthrift)
+	requests := slices.Repeat(b.requests, 4)
+	for i := range requests {
+		requests[i].arrival = 0 // so that nothing is reused, as in the bound
+	}
+	bills := BillsOf(requests)
+	budget := bills.Between(0.4)
+	bound, _ := NewBound(requests).At(budget)
+	for policy, near := range map[string]bool{Adaptive: true, DQN: true, Nearest: false} {
+		if got := b.Place(policy, requests, budget).Latency; got < bound || (got <= 1.15*bound) != near {
+			t.Errorf("%s has %g ms against a bound of %g", policy, got, bound)
 		}
+	}
+}
+
+func TestTheDefaultIsThePolicyThatSuitsTheHistory(t *testing.T) {
+	b := example()
+	advice := must(Advise(t.Context(), Job{Market: b.market, Requests: b.requests, History: b.history, Budget: 31, Seed: 1}))
+	for _, other := range advice.Policies {
+		if other.Latency < advice.Latency {
+			t.Errorf("it chose %s at %g ms over %s at %g", advice.Policy, advice.Latency, other.Policy, other.Latency)
+		}
+	}
+	unshared := slices.Clone(b.history)
+	for i := range unshared {
+		unshared[i].arrival = 0
+	}
+	if winner := New(b.market, unshared, 1).Winner(1.08); winner != Adaptive || advice.Policy == Adaptive {
+		t.Errorf("%s wins without reuse and %s with it", winner, advice.Policy)
 	}
 }
 

@@ -38,7 +38,10 @@ func (r *reserve) lumpiness() float64 {
 const (
 	// caution scales the margin for chance in what the later requests will spend. To run out sends
 	// users to the far side of the world, while money left over costs only a few ms.
-	caution = 2.5
+	caution = 2
+	// trust is the share of the savings from reuse so far that each later request is counted on for.
+	// They come in bursts, and the mask lets nothing be spent before it is saved.
+	trust = 0.5
 	// doubt is how many requests are taken to have saved nothing before the first.
 	doubt = 20
 )
@@ -54,13 +57,13 @@ type pacer struct {
 }
 
 // price takes in a request. It returns the lowest price at which that request and the later ones are
-// expected to spend no more than the slack, and what reuse will save at the rate that it has so far.
+// expected to spend no more than the slack and what reuse will add to it.
 func (p *pacer) price(d *decision) float64 {
 	p.seen++
 	for u := range upgrades(d.fresh()) {
 		floats.AddConst(u.cost/d.least, p.premium[:rung(u.worth()*d.least, lowestPrice*lowestBill, len(p.premium))])
 	}
-	room := d.slack + d.saved/float64(d.placed+doubt)*float64(d.later)
+	room := d.slack + trust*d.saved/float64(d.placed+doubt)*float64(d.later)
 	weight := (1 + caution*d.reserve.lumpiness()) / p.seen
 	return priceAt(sort.Search(priceRungs, func(rung int) bool {
 		later := weight * floats.Dot(d.reserve.byRung[:], p.premium[rung:][:billRungs])

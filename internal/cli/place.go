@@ -173,7 +173,7 @@ func placeText(c *console, a *broker.Advice) {
 	c.table([]string{"policy", "latency (ms)", "bill (USD)", "instances"}, rows)
 	c.say("\nWith no instance reused, the cheapest regions cost %.2f USD and the nearest %.2f USD.", a.Bills.Cheapest, a.Bills.Nearest)
 	if a.Bound != nil {
-		c.say("With hindsight and no reuse, this budget buys %.1f ms at best.", *a.Bound)
+		c.say("Without reuse, even hindsight could not get below %.1f ms on this budget.", *a.Bound)
 	}
 	if a.Bills.Nearest == a.Bills.Cheapest {
 		return
