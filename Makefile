@@ -66,7 +66,7 @@ test: $(ONNXRUNTIME) $(NODE_TOOLS) $(TESTER)
 	$(TESTER) --format-hide-empty-pkg -- -trimpath $$(go list ./... | grep -Ev '$(CONCURRENT)')
 
 lint: $(LINTER)
-	for module in . internal/nn/kernel/generate; do (cd $$module && "$(call absolute,$(LINTER))" run) || exit 1; done
+	for module in . internal/nn/kernel/generate; do (cd $$module && go vet -trimpath ./... && "$(call absolute,$(LINTER))" run) || exit 1; done
 
 # Rebuilds the base model from the public traces in DATA: see models/README.md.
 model: $(ONNXRUNTIME)
