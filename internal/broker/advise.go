@@ -28,6 +28,7 @@ type Advice struct {
 	Requests int     `json:"requests"`
 	Budget   float64 `json:"budget"`
 	Bills    Bills   `json:"bills_without_reuse"`
+	Sites    []Site  `json:"regions"`
 	// Bound is absent for a budget that cannot be kept without reuse.
 	Bound *float64 `json:"bound_ms,omitempty"`
 	// Policies holds the outcome of every policy that ran, the chosen one included.
@@ -79,7 +80,7 @@ func Advise(ctx context.Context, job Job) (*Advice, error) {
 		}
 		outcome := place(policy, job.Budget)
 		if a.Policies = append(a.Policies, outcome); policy == chosen {
-			a.Outcome = outcome
+			a.Outcome, a.Sites = outcome, outcome.sites()
 		}
 	}
 	bound := NewBound(job.Requests)

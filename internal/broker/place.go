@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strconv"
@@ -84,6 +85,28 @@ func (m *Market) place(requests []Request, budget float64, choose chooser) Outco
 	}
 	outcome.Latency, outcome.Instances = outcome.Latency/float64(len(requests)), d.fleet.leased
 	return outcome
+}
+
+// Site is a region and how many requests went there.
+type Site struct {
+	Provider string `json:"provider,omitempty"`
+	Region   string `json:"region"`
+	Requests int    `json:"requests"`
+}
+
+// sites lists the regions that were used, the busiest first.
+func (o Outcome) sites() (sites []Site) {
+	counts := map[Site]int{}
+	for _, a := range o.assignments {
+		counts[Site{Provider: a.offer.Provider, Region: a.offer.Region}]++
+	}
+	for site, count := range counts {
+		sites = append(sites, Site{site.Provider, site.Region, count})
+	}
+	slices.SortFunc(sites, func(a, b Site) int {
+		return cmp.Or(b.Requests-a.Requests, cmp.Compare(a.Region, b.Region), cmp.Compare(a.Provider, b.Provider))
+	})
+	return sites
 }
 
 // WriteAssignments writes id, region, type and instance as CSV, in order of arrival.

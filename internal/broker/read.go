@@ -2,7 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -95,9 +94,6 @@ func (m *Market) ReadRequests(t *tabular.Table, warn func(format string, args ..
 	cores, memory, locations := c.positive("cores", "vcpu"), c.positive("memory_gib", "memory_gb"), c.texts("location")
 	if c.err != nil {
 		return nil, c.err
-	}
-	if t.Len() == 0 {
-		return nil, fmt.Errorf("%s has no requests: add a row for each below the header", t.Name)
 	}
 	requests, taken := make([]Request, t.Len()), make(map[string]bool, t.Len())
 	for row := range requests {

@@ -165,7 +165,15 @@ func (f *placeFlags) write(advice *broker.Advice) error {
 }
 
 func placeText(c *console, a *broker.Advice) {
-	c.say("The %s policy places %d requests at a mean latency of %.1f ms, for %.2f USD of a budget of %.2f USD.\n", a.Policy, a.Requests, a.Latency, a.Bill, a.Budget)
+	c.say("The %s policy places %d requests at a mean latency of %.1f ms, for %.2f USD of a budget of %.2f USD.", a.Policy, a.Requests, a.Latency, a.Bill, a.Budget)
+	var busiest []string
+	for _, site := range a.Sites[:min(len(a.Sites), 3)] {
+		busiest = append(busiest, fmt.Sprintf("%d to %s", site.Requests, strings.TrimSpace(site.Provider+" "+site.Region)))
+	}
+	if others := len(a.Sites) - len(busiest); others > 0 {
+		busiest = append(busiest, fmt.Sprintf("the rest to %d more", others))
+	}
+	c.say("It sends %s.\n", strings.Join(busiest, ", "))
 	var rows [][]string
 	for _, o := range a.Policies {
 		rows = append(rows, []string{o.Policy, fmt.Sprintf("%.1f", o.Latency), fmt.Sprintf("%.2f", o.Bill), strconv.Itoa(o.Instances)})

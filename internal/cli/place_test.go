@@ -48,8 +48,8 @@ func TestPlaceUsesTheRetailPricesWithoutAFile(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	succeed(t, "place", "requests.csv", "--latency", "latency.csv", "--budget", "0.22", "--assignments", "a.csv")
-	if rows, _ := os.ReadFile("a.csv"); !strings.Contains(string(rows), "a,westeurope,Standard_D2s_v5,vm-1") {
+	text := succeed(t, "place", "requests.csv", "--latency", "latency.csv", "--budget", "0.22", "--assignments", "a.csv")
+	if rows, _ := os.ReadFile("a.csv"); !strings.Contains(text, "It sends 1 to westeurope.") || !strings.Contains(string(rows), "a,westeurope,Standard_D2s_v5,vm-1") {
 		t.Errorf("the assignments are\n%s", rows)
 	}
 }
