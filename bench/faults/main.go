@@ -4,6 +4,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"log"
 	"maps"
 	"os"
 	"path/filepath"
@@ -56,7 +57,8 @@ func run(t *testing.T, seed uint64) (report simulation.Report) {
 			t.Error(err)
 		}
 		for _, v := range report.Violations {
-			t.Error(v)
+			log.Printf("seed %d: %v", seed, v) // at once: a test's own output waits for its end
+			t.Fail()
 		}
 		if t.Failed() {
 			folder := filepath.Join(os.TempDir(), fmt.Sprint("tiercast-faults-", os.Getpid(), "-", seed))
