@@ -79,7 +79,7 @@ func (in *Input) highest(until series.Minute) (load series.Load) {
 		}
 		return load
 	}
-	level := []float64{0.97, 0.93, 0.85}[in.Rules.Class.Rank()]
+	level := []float64{0.99, 0.93, 0.7}[in.Rules.Class.Rank()]
 	for at := in.Now; at < until; {
 		for d, value := range in.Forecast.Quantile(at, level) {
 			load[d] = max(load[d], value)
