@@ -141,6 +141,10 @@ func TestASaturatedHistoryAndABlockingCeilingAreFlagged(t *testing.T) {
 	if got := warnings(c); !strings.Contains(got, "raise max_price_per_hour") || strings.Contains(got, "saturated") {
 		t.Errorf("with demand above the ceiling it warns: %s", got)
 	}
+	small := plan(synthetic.Steady, "P1v3x2")
+	if got := backtest(t, small, Options{}).Verdict; !strings.HasPrefix(got.Sentence, "Do not shrink it") {
+		t.Errorf("of a plan that is too small it says: %s", got.Sentence)
+	}
 	for i, cores := range c.History.Load[series.CPU].Values {
 		c.History.Load[series.CPU].Values[i] = min(cores, 4)
 	}

@@ -52,6 +52,8 @@ func (r *Result) advise(advice Advice, advised Outcome) string {
 	switch {
 	case advice == LeaveIt && len(advised.Schedule.Resizes) > 0:
 		return fmt.Sprintf("Leave it: the way it scales now %s, and nothing else does clearly better.", level)
+	case advice == LeaveIt && !advised.Kept:
+		return fmt.Sprintf("Do not shrink it: %s already misses the %s service level (%s), and nothing within its limits does clearly better.", size, r.Class, r.shortfall(advised))
 	case advice == LeaveIt:
 		return fmt.Sprintf("Leave it on %s: that %s, and neither another size nor scaling does clearly better.", size, level)
 	case advice == ResizeOnce && r.Current == nil:
