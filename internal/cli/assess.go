@@ -70,9 +70,11 @@ and otherwise Azure's retail prices.`,
 	flags.StringVar(&f.whom.workspace, "workspace", "", "read metrics from the Log Analytics workspace with this `ID`, and not from the Metrics API")
 	flags.Func("kind", "only these `kinds`: app-service, sql-dtu, sql-vcore, vm, scale-set (default all, or the settings')", func(list string) error {
 		for text := range strings.SplitSeq(strings.ToLower(list), ",") {
-			if f.kinds = append(f.kinds, ""); f.kinds[len(f.kinds)-1].UnmarshalText([]byte(strings.TrimSpace(text))) != nil {
-				return fmt.Errorf("write one or more of %v", catalog.Kinds())
+			var kind catalog.Kind
+			if err := kind.UnmarshalText([]byte(strings.TrimSpace(text))); err != nil {
+				return err
 			}
+			f.kinds = append(f.kinds, kind)
 		}
 		return nil
 	})
@@ -84,8 +86,8 @@ and otherwise Azure's retail prices.`,
 	flags.StringVar(&f.name, "name", "", "the customer's `name`, to put on the page")
 	flags.StringSliceVar(&f.alertEmails, "alert-email", nil, "an `address` for the deployment's alerts, to put in the parameter file")
 	flags.StringVar(&f.template, "template", "infra/bicep/main.bicep", "the `path` of the Bicep template that the parameter file is for")
-	cmd.MarkFlagsMutuallyExclusive("currency", "builtin-prices")
-	cmd.MarkFlagsMutuallyExclusive("customers", "workspace")
+	eitherOr(cmd, "currency", "builtin-prices")
+	eitherOr(cmd, "customers", "workspace")
 	return cmd
 }
 
@@ -157,9 +159,6 @@ func (f *assessFlags) write(c *console, a *assess.Assessment, folder string) (as
 		return result, fmt.Errorf("a parameter file must be on the same drive as its template: %w", err)
 	}
 	deployment := assess.Deployment{Template: filepath.ToSlash(template), Settings: filepath.Base(result.Settings), AlertEmails: f.alertEmails}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return result, err
-	}
 	return result, cmp.Or(
 		writeFile(result.Report, a.WritePage),
 		assessStarter(c, result.Settings, a.WriteSettings),

@@ -48,7 +48,3 @@ func refuse(t *testing.T, cause string, args ...string) {
 		t.Errorf("tiercast %s: exit %d with %q, want a failure that mentions %q", strings.Join(args, " "), got.code, got.stderr, cause)
 	}
 }
-
-func TestAnUnknownFlagPointsToTheHelp(t *testing.T) {
-	refuse(t, "tiercast backtest --help", "backtest", "--polcy", "planner")
-}

@@ -25,15 +25,15 @@ type target struct {
 }
 
 func (t *target) storageFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.storage, "storage", "", "folder, storage account name or container URL (default $TIERCAST_STORAGE)")
+	cmd.Flags().StringVar(&t.storage, "storage", "", "the deployment's `storage`: an account's name, a container URL or a folder (default $TIERCAST_STORAGE)")
 }
 
 func (t *target) subscriptionFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.subscription, "subscription", "", "subscription ID (default $TIERCAST_SUBSCRIPTION)")
+	cmd.Flags().StringVar(&t.subscription, "subscription", "", "the subscription's `ID` (default $TIERCAST_SUBSCRIPTION)")
 }
 
 func (t *target) workspaceFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.workspace, "workspace", "", "Log Analytics workspace ID (default $TIERCAST_WORKSPACE)")
+	cmd.Flags().StringVar(&t.workspace, "workspace", "", "the Log Analytics workspace's `ID` (default $TIERCAST_WORKSPACE)")
 }
 
 func orEnvironment(given, variable string) string {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -43,13 +45,24 @@ func (c *console) warn(format string, args ...any) {
 
 // table prints aligned columns under an upper-case header.
 func (c *console) table(header []string, rows [][]string) {
-	w := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	var aligned strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, strings.ToUpper(strings.Join(header, "\t")))
 	for _, row := range rows {
-		fmt.Fprintln(w, strings.Join(row, "\t"))
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = controlCharacters.ReplaceAllString(cell, " ")
+		}
+		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	w.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		c.say("%s", strings.TrimRight(line, " \n"))
+	}
 }
+
+// controlCharacters in a name or a note would break a table's columns, or steer the terminal.
+var controlCharacters = regexp.MustCompile(`\p{Cc}+`)
 
 // progress returns a function to call, from any goroutine, as work gets done. A terminal shows a
 // bar that clears itself when done reaches total; a log gets the label alone.
@@ -67,10 +80,13 @@ func (c *console) progress(label string) func(done, total int) {
 	return func(done, total int) { _ = bar.Set(steps * done / max(total, 1)) }
 }
 
-// writeFile creates a file from what write produces, and leaves any earlier one whole on failure.
+// writeFile creates a file and its folder. If write fails, any earlier file is left whole.
 func writeFile(path string, write func(io.Writer) error) error {
 	var content strings.Builder
 	if err := write(&content); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return os.WriteFile(path, []byte(content.String()), 0o644)

@@ -49,16 +49,18 @@ func controlCommand(c *console, verb state.Verb, cmd *cobra.Command) *cobra.Comm
 	at.storageFlag(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "every resource")
 	if verb != state.Resume {
-		cmd.Flags().DurationVar(&request.For, "for", 0, "how long the pause lasts, such as 90m or 48h (default: until resumed)")
-		cmd.Flags().StringVar(&request.Note, "note", "", "the reason, for the journal")
+		cmd.Flags().Var((*length)(&request.For), "for", "how long the pause lasts, such as 90m, 4h or 2d (default: until resumed)")
+		cmd.Flags().StringVar(&request.Note, "note", "", "the `reason`, for the journal")
 	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		const longestNote = 200 // it is repeated in every record
 		switch {
-		case all == (len(names) > 0):
-			return errors.New("name the resources, or give --all, but not both")
+		case !all && len(names) == 0:
+			return fmt.Errorf("name the resources to %s, or give --all", verb)
+		case all && len(names) > 0:
+			return errors.New("names and --all do not go together: leave one out")
 		case cmd.Flags().Changed("for") && request.For <= 0:
-			return fmt.Errorf("--for %s is no length of time: leave it out to pause until resumed", request.For)
+			return fmt.Errorf("--for %s is no length of time: leave it out to pause until resumed", (*length)(&request.For))
 		case len(request.Note) > longestNote:
 			return fmt.Errorf("--note is longer than %d characters", longestNote)
 		}

@@ -23,7 +23,7 @@ type clientele struct {
 // customersFlag takes the place of the flag that is named like the column that each row needs.
 func (cl *clientele) customersFlag(cmd *cobra.Command, column string) {
 	cmd.Flags().StringVar(&cl.file, "customers", "", "cover every customer in this `table`, which has the columns customer and "+column)
-	cmd.MarkFlagsMutuallyExclusive("customers", column)
+	eitherOr(cmd, "customers", column)
 }
 
 // showEach gets a result for each customer and shows them together. One that fails is reported, and

@@ -26,12 +26,7 @@ func explainCommand(c *console) *cobra.Command {
 that stopped it, with the setting behind that limit. It takes the latest decision unless --at names
 a time. A RESOURCE is a name, a group and name like web/shop, or an ID.`,
 		Example: "  tiercast explain shop --storage sttiercast\n  tiercast explain shop --at 2026-03-02T14:05Z",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("name one resource, not %d: tiercast status lists them", len(args))
-			}
-			return nil
-		},
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			minute, err := minuteFlag("--at", at)
 			if err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,9 @@ group and name like web/shop, or an ID. Times are UTC.`,
   tiercast logs shop --from 2026-03-02 --to 2026-03-03 --csv > shop.csv
   tiercast logs --events`,
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
+			if filter.Limit < 0 {
+				return fmt.Errorf("--limit %d is below zero: give 0 for all", filter.Limit)
+			}
 			if filter.From, filter.To, err = logsSpan(from, to); err != nil {
 				return err
 			}
@@ -46,7 +50,7 @@ group and name like web/shop, or an ID. Times are UTC.`,
 			if len(records) == filter.Limit && !cmd.Flags().Changed("limit") {
 				defer fmt.Fprintf(c.err, "These are the newest %d: --from or --limit shows more.\n", filter.Limit)
 			}
-			if asCSV && !c.json {
+			if asCSV {
 				return review.WriteCSV(c.out, records)
 			}
 			return show(c, records, func(c *console, records []journal.Record) { logsText(c, deployment, records) })
@@ -58,14 +62,15 @@ group and name like web/shop, or an ID. Times are UTC.`,
 	flags.StringVar(&from, "from", "", "only from this `time` on, such as 2026-03-02 or 2026-03-02T14:00Z")
 	flags.StringVar(&to, "to", "", "only before this `time`")
 	flags.Func("action", "only this `action`: resize or hold", func(text string) error {
-		if filter.Action = decide.Action(text); filter.Action != decide.Resize && filter.Action != decide.Hold {
+		if filter.Action = decide.Action(strings.ToLower(text)); filter.Action != decide.Resize && filter.Action != decide.Hold {
 			return errors.New("write resize or hold")
 		}
 		return nil
 	})
 	flags.BoolVar(&filter.Eventful, "events", false, "only decisions that came with an event, such as a failed resize or an incident")
-	flags.IntVar(&filter.Limit, "limit", 50, "only the newest so many; 0 for all")
+	flags.IntVar(&filter.Limit, "limit", 50, "only the newest `N`; 0 for all")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV, with the figures behind each decision")
+	eitherOr(cmd, "csv", "json")
 	return cmd
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -47,9 +46,6 @@ often the forecast band held. With --customers each customer gets a page with on
 				}
 				result.Customer = cmp.Or(customer.Name, name)
 				result.File = reportPath(out, customer, result.Month.Month)
-				if err := os.MkdirAll(filepath.Dir(result.File), 0o755); err != nil {
-					return result, err
-				}
 				return result, writeFile(result.File, result.Write)
 			}, reportText)
 		},
@@ -64,6 +60,7 @@ often the forecast band held. With --customers each customer gets a page with on
 	})
 	cmd.Flags().StringVarP(&out, "out", "o", ".", "the page's `path`, or a folder for it; with --customers always a folder")
 	cmd.Flags().StringVar(&name, "name", "", "the customer's `name`, to put on the page")
+	eitherOr(cmd, "customers", "name")
 	return cmd
 }
 

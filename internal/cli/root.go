@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -14,7 +15,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := newRoot(&console{out: stdout, err: stderr})
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintf(stderr, "tiercast: %v\n", err)
+		fmt.Fprintf(stderr, "tiercast: %s\n", oneLine(err))
 		return 1
 	}
 	return 0
@@ -25,14 +26,15 @@ func newRoot(c *console) *cobra.Command {
 		Use:           "tiercast",
 		Short:         "Tiercast keeps Azure resources at the cheapest size that holds their service level",
 		Example:       "  tiercast demo\n  tiercast backtest history.csv --current P2v3x2",
+		Version:       version(),
+		Args:          cobra.NoArgs,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetOut(c.out)
 	root.SetErr(c.err)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
 	root.PersistentFlags().Uint64Var(&c.seed, "seed", 1, "seed of every random choice")
 
@@ -48,5 +50,14 @@ func newRoot(c *console) *cobra.Command {
 	group("Review a deployment", doctorCommand(c), statusCommand(c), logsCommand(c), explainCommand(c), reportCommand(c))
 	group("Take control back", pauseCommand(c), resumeCommand(c), restoreCommand(c), rollbackCommand(c))
 	group("Analyse workloads", latencyCommand(c), sizeCommand(c), diagnoseCommand(c), placeCommand(c))
+	explainArguments(root)
 	return root
+}
+
+// version is the tag or commit that Go stamped the build with.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -15,7 +14,6 @@ import (
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/forecast"
-	"tiercast/internal/importer"
 	"tiercast/internal/report"
 	"tiercast/internal/series"
 	"tiercast/internal/training/study"
@@ -24,11 +22,9 @@ import (
 
 type trainFlags struct {
 	study.Options
-	input   *input
+	files   *histories
 	out     string
 	dropout float64
-	kind    catalog.Kind
-	current importer.Sizes
 }
 
 // trainResult is a study with the files that it wrote.
@@ -38,13 +34,13 @@ type trainResult struct {
 }
 
 func trainCommand(c *console) *cobra.Command {
-	f := &trainFlags{kind: catalog.AppService}
+	f := &trainFlags{}
 	cmd := &cobra.Command{
-		Use:   "train FILE... --out DIR",
+		Use:   "train FILE...",
 		Short: "Train forecasting models on histories in files, and score them beside baselines",
 		Long: `Trains on the first 60% of each history, stops early and chooses between models on the next
 20%, and scores on the last 20% beside the last value, the same time last week and ARIMA. It writes
-each history's model to DIR as ONNX, and report.html with loss curves and forecasts against truth.
+each history's model to --out as ONNX, and report.html with loss curves and forecasts against truth.
 
 Presets:
   quantile  the planner's model, fine-tuned from the built-in base model. Several histories share
@@ -53,15 +49,16 @@ Presets:
   rnn       a ReLU RNN of 2×64 units for the same task
 
 The files are those that backtest reads. A deployment trains its own models, without this command.`,
-		Example: `  tiercast train history.csv --out trained
-  tiercast train history.csv --out trained --preset thesis --epochs 10 --batch 32 --threads 1
-  tiercast train history.csv --out trained --search 50
-  tiercast train history.csv --out trained --grid`,
+		Example: `  tiercast train history.csv
+  tiercast train history.csv --preset thesis --epochs 10 --batch 32 --threads 1
+  tiercast train history.csv --search 50 --out searched
+  tiercast train history.csv --grid`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, c, paths) },
 	}
-	f.input = inputFlags(cmd)
+	f.files = historyFlags(cmd, "the size that percentages in an export are of, like P1v3x2 or shop=P1v3x2")
 	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "", "the `folder` for the models and the report")
+	flags.StringVarP(&f.out, "out", "o", "trained", "the `folder` for the models and the report")
 	flags.StringVar((*string)(&f.Preset), "preset", "", "the `name` of the model: quantile, thesis or rnn (default quantile; thesis with --search, rnn with --grid)")
 	flags.IntVar(&f.Epochs, "epochs", 0, "run exactly this many epochs (default: the preset's, with early stopping)")
 	flags.IntVar(&f.Batch, "batch", 0, "examples in each step (default: the preset's)")
@@ -71,14 +68,11 @@ The files are those that backtest reads. A deployment trains its own models, wit
 	flags.Float64Var(&f.dropout, "dropout", 0, "the share of units that each step drops (default: the preset's)")
 	flags.IntVar(&f.Search, "search", 0, "search for layers, units, dropout and learning rate in this many `trials`, by TPE with pruning")
 	flags.BoolVar(&f.Grid, "grid", false, "try the thesis's grid of 54 settings")
-	flags.Func("kind", "the `kind` of resource in an export: app-service, sql-dtu, sql-vcore, vm or scale-set (default app-service)",
-		func(text string) error { return f.kind.UnmarshalText([]byte(strings.ToLower(text))) })
-	flags.Var(&f.current, "current", "the size that percentages in an export are of, like P1v3x2 or shop=P1v3x2")
 	return cmd
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, c *console, paths []string) (err error) {
-	if err := f.complete(cmd, paths); err != nil {
+	if err := f.complete(cmd); err != nil {
 		return err
 	}
 	workloads, err := f.read(c, paths)
@@ -104,7 +98,7 @@ func (f *trainFlags) run(cmd *cobra.Command, c *console, paths []string) (err er
 }
 
 // complete checks the flags and fills in those that follow from others.
-func (f *trainFlags) complete(cmd *cobra.Command, paths []string) error {
+func (f *trainFlags) complete(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	for _, flag := range []string{"epochs", "batch", "threads", "search"} {
 		if value, _ := cmd.Flags().GetInt(flag); given(flag) && value < 1 {
@@ -112,10 +106,6 @@ func (f *trainFlags) complete(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	switch {
-	case len(paths) == 0:
-		return errors.New("name a file with a history, as in: tiercast train history.csv --out trained")
-	case f.out == "":
-		return errors.New("give --out a folder for the models and the report")
 	case given("learning-rate") && !(f.LearningRate > 0 && f.LearningRate <= 1):
 		return fmt.Errorf("--learning-rate %v must be above 0 and at most 1", f.LearningRate)
 	case given("preset"):
@@ -138,22 +128,20 @@ func (f *trainFlags) complete(cmd *cobra.Command, paths []string) error {
 // read returns the files' workloads. It leaves out, with a warning, those that are too short, and
 // fails if none is left.
 func (f *trainFlags) read(c *console, paths []string) (usable []study.Workload, err error) {
+	workloads, err := f.files.read(paths, catalog.Builtin().For(f.files.kind, catalog.Linux))
+	if err != nil {
+		return nil, err
+	}
 	var refusals []error
-	for _, path := range paths {
-		workloads, err := importer.Read(path, importer.Options{Format: f.input.Format, Catalog: catalog.Builtin().For(f.kind, catalog.Linux), Current: f.current})
-		if err != nil {
-			return nil, err
+	for _, w := range workloads {
+		for _, note := range w.Notes {
+			c.warn("%s: %s", w.Name, note)
 		}
-		for _, w := range workloads {
-			for _, note := range w.Notes {
-				c.warn("%s: %s", w.Name, note)
-			}
-			workload := study.Workload{Name: w.Name, History: w.History}
-			if err := workload.Check(); err != nil {
-				refusals = append(refusals, err)
-			} else {
-				usable = append(usable, workload)
-			}
+		workload := study.Workload{Name: w.Name, History: w.History}
+		if err := workload.Check(); err != nil {
+			refusals = append(refusals, err)
+		} else {
+			usable = append(usable, workload)
 		}
 	}
 	if len(usable) == 0 {

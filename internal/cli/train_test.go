@@ -71,8 +71,7 @@ func TestTrainGivesTheSameOutputForTheSameSeed(t *testing.T) {
 
 func TestTrainRefusesWhatItCannotDo(t *testing.T) {
 	file, out := trainFile(t, "shop.csv", 2*series.Day), t.TempDir()
-	refuse(t, "name a file", "train", "--out", out)
-	refuse(t, "give --out", "train", file)
+	refuse(t, "as in: tiercast train history.csv", "train", "--out", out)
 	refuse(t, "--out must be a folder", "train", file, "--out", file)
 	refuse(t, "too little history", "train", trainFile(t, "new.csv", 5*series.Hour), "--out", out)
 	for cause, flags := range map[string]string{
@@ -100,5 +99,5 @@ func TestRollbackWithdrawsAModelAndThenHasNoneLeft(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	refuse(t, "no trained model", "rollback", "generalist", "--storage", storage)
-	refuse(t, "name one resource", "rollback", "--storage", storage)
+	refuse(t, "as in: tiercast rollback shop", "rollback", "--storage", storage)
 }

@@ -4,11 +4,10 @@ package doctor
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"tiercast/internal/azure"
 	"tiercast/internal/metrics"
+	"tiercast/internal/report"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
@@ -125,13 +124,9 @@ func (e *examination) about(id resource.ID, check string, status Status, detail,
 }
 
 func names(ids []resource.ID) string {
-	const most = 5
-	var shown []string
-	for _, id := range ids[:min(len(ids), most)] {
-		shown = append(shown, id.Name())
+	var all []string
+	for _, id := range ids {
+		all = append(all, id.Name())
 	}
-	if len(ids) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(ids)-most)
-	}
-	return strings.Join(shown, ", ")
+	return report.List(all, 5)
 }

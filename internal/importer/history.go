@@ -23,7 +23,7 @@ func (b *builder) build(w *Workload, sources []source, oneOfMany bool) (err erro
 	w.History = &series.History{}
 	size, byName := b.Current.of(w.ID)
 	if size.SKU != "" {
-		if w.Current, err = b.Catalog.Find(size); err != nil {
+		if w.Current, err = find(b.Catalog, size); err != nil {
 			return err
 		}
 	}
@@ -36,7 +36,7 @@ func (b *builder) build(w *Workload, sources []source, oneOfMany bool) (err erro
 		}
 	}
 	if len(readings) > 0 && oneOfMany && !byName {
-		w.Notes = append(w.Notes, fmt.Sprintf("%s is taken to have run at %s: if it did not, add --current %[1]s=SIZE", w.Name, size))
+		w.Notes = append(w.Notes, fmt.Sprintf("it is taken to have run at %s: if it did not, add --current %s=SIZE", size, w.Name))
 	}
 	of := resource.Resource{ID: w.ID, Kind: b.Catalog.Kind}
 	if of.Apps, err = b.addSignals(w, sources, readings); err != nil {
@@ -87,7 +87,7 @@ func (b *builder) addLoad(w *Workload, s source, readings metrics.Readings, oneO
 	case w.Current.Tier == nil:
 		return fmt.Errorf("%s is relative to the size that %s ran at: give that size with --current SIZE", s.Metric, w.Name)
 	case s.peak:
-		w.Notes = append(w.Notes, fmt.Sprintf("%s of %s has each interval's maximum, which overstates the load: export the average", s.Metric, w.Name))
+		w.Notes = append(w.Notes, fmt.Sprintf("%s has each interval's maximum, which overstates the load: export the average", s.Metric))
 	}
 	free := s.unit == freePercent || s.unit == freeBytes
 	for m, value := range laid.Values {

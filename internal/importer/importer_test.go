@@ -197,3 +197,28 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestCurrentSizesThatWereMistyped(t *testing.T) {
+	var paths []string
+	for _, name := range []string{"shop", "intranet"} {
+		paths = append(paths, filepath.Join(t.TempDir(), name+".csv"))
+		if err := os.WriteFile(paths[len(paths)-1], []byte("timestamp,cpu_percent\n2026-01-13T12:00Z,50\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := ReadAll(paths, optionsFor(catalog.AppService, "Shop=P1v3,intranet=S2")); err != nil || got[1].Current.SKU != "S2" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for current, want := range map[string]string{
+		"P2v3,shpo=P1v3": `names "shpo", which is not in the files: write one of shop, intranet`,
+		"GP_Gen5_8":      "add --kind sql-vcore",
+		"P9v3":           "P1v3",
+	} {
+		if _, err := ReadAll(paths, optionsFor(catalog.AppService, current)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("--current %s: got %v, want %s", current, err, want)
+		}
+	}
+	if new(Sizes).Set("P1v3,S2") == nil {
+		t.Error("two sizes for all were accepted")
+	}
+}

@@ -1,9 +1,13 @@
 package importer
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/report"
 	"tiercast/internal/resource"
 )
 
@@ -27,7 +31,11 @@ func (s *Sizes) Set(list string) error {
 		if err != nil {
 			return err
 		}
-		*s = append(*s, namedSize{strings.TrimSpace(name), size})
+		name = strings.TrimSpace(name)
+		if slices.ContainsFunc(*s, func(n namedSize) bool { return strings.EqualFold(n.name, name) && n.size != size }) {
+			return errors.New("a resource has two sizes: give each its own, like shop=P1v3x2,intranet=S2")
+		}
+		*s = append(*s, namedSize{name, size})
 	}
 	return nil
 }
@@ -53,4 +61,36 @@ func (s Sizes) of(id resource.ID) (size catalog.Size, byName bool) {
 		}
 	}
 	return size, byName
+}
+
+func (s Sizes) checkNames(workloads []Workload) error {
+	for _, n := range s {
+		if n.name != "" && !slices.ContainsFunc(workloads, func(w Workload) bool { return w.ID.Is(n.name) }) {
+			var names []string
+			for _, w := range workloads {
+				names = append(names, w.Name)
+			}
+			return fmt.Errorf("--current names %q, which is not in the files: write one of %s", n.name, report.List(names, 10))
+		}
+	}
+	return nil
+}
+
+// find returns a size's capacity and price, or says what was more likely meant.
+func find(sizes *catalog.Catalog, size catalog.Size) (catalog.Option, error) {
+	if option, err := sizes.Find(size); err == nil {
+		return option, nil
+	}
+	for _, kind := range catalog.Kinds() {
+		if _, err := catalog.Builtin().For(kind, catalog.Linux).Find(size); err == nil && kind != sizes.Kind {
+			if _, err := catalog.Builtin().For(sizes.Kind, catalog.Linux).Find(size); err != nil {
+				return catalog.Option{}, fmt.Errorf("--current %s is a size of a %s: add --kind %s", size, kind.Traits().Noun, kind)
+			}
+		}
+	}
+	var skus []string
+	for _, tier := range sizes.Tiers {
+		skus = append(skus, tier.SKU)
+	}
+	return catalog.Option{}, fmt.Errorf("--current %s is not in the price list: add it there, or write one of %s", size, report.List(skus, 30))
 }

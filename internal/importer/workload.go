@@ -48,6 +48,19 @@ func Read(path string, options Options) ([]Workload, error) {
 	return read(path, file, options)
 }
 
+// ReadAll returns the workloads in several files. It refuses a size for a name that none of them has,
+// which would leave the resource that was meant with the wrong size.
+func ReadAll(paths []string, options Options) (all []Workload, err error) {
+	for _, path := range paths {
+		workloads, err := Read(path, options)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, workloads...)
+	}
+	return all, options.Current.checkNames(all)
+}
+
 func read(name string, r io.Reader, options Options) ([]Workload, error) {
 	all, err := readSeries(name, r, options.Format, func(t *tabular.Table, column string) bool {
 		return meaningOf(metricIn(t, column)).unit != unknown

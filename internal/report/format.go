@@ -68,6 +68,14 @@ func Count(n int, noun string) string {
 	return Number(float64(n), 0) + " " + noun
 }
 
+// List writes names like "a, b, c and 2 more", with at most so many of them.
+func List(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+}
+
 // Period writes the days of UTC that [from, to) touches, like "3 Jan to 9 Feb 2026".
 func Period(from, to series.Minute) string {
 	const layout = "2 Jan 2006"

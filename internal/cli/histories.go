@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tiercast/internal/catalog"
+	"tiercast/internal/importer"
+)
+
+// histories is how a command reads load from its user's files.
+type histories struct {
+	*input
+	kind    catalog.Kind
+	current importer.Sizes
+}
+
+// historyFlags gives a command the flags that say what a file's load is of.
+func historyFlags(cmd *cobra.Command, currentUsage string) *histories {
+	h := &histories{input: inputFlags(cmd), kind: catalog.AppService}
+	cmd.Flags().Func("kind", "the `kind` of resource: app-service, sql-dtu, sql-vcore, vm or scale-set (default app-service)",
+		func(text string) error { return h.kind.UnmarshalText([]byte(strings.ToLower(text))) })
+	cmd.Flags().Var(&h.current, "current", currentUsage)
+	return h
+}
+
+func (h *histories) read(paths []string, sizes *catalog.Catalog) ([]importer.Workload, error) {
+	return importer.ReadAll(paths, importer.Options{Format: h.Format, Catalog: sizes, Current: h.current})
+}
