@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"slices"
 
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
@@ -51,6 +52,11 @@ func (r Readings) Add(key Key, m series.Minute, value float64) {
 func (r Readings) Reported(of resource.Resource, since series.Minute) bool {
 	last, ok := r.Of(of.ID, Of(of.Kind)[0].Name).Last()
 	return ok && last >= since
+}
+
+// Covers reports whether a resource has readings in every dimension of its load.
+func (r Readings) Covers(of resource.Resource) bool {
+	return !slices.ContainsFunc(Of(of.Kind), func(d Definition) bool { return d.Percent && r.Of(of.ID, d.Name).Empty() })
 }
 
 // Of returns one metric, which is empty if it was never reported.

@@ -10,70 +10,91 @@ import (
 	"tiercast/internal/metrics"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
+	"tiercast/internal/state"
 )
 
 const (
 	// unsettled is how many minutes a row may take to arrive or to be corrected.
 	unsettled = 15
-	// catchUp is the most that one tick reads after an outage. The rest stays a gap.
+	// fewMissed is how many missed ticks the usual read makes up for.
+	fewMissed = 10
+	// catchUp is the most that is read after an outage. The rest stays a gap.
 	catchUp = 6 * series.Hour
 )
 
-// read brings the shards' histories up to date.
+// read brings the shards' histories up to date. The present comes first, since the past may be more
+// than there is time for.
 func (t *tick) read(ctx context.Context, shards []*shard) {
 	ctx, cancel := context.WithTimeout(ctx, 2*stepTime)
 	defer cancel()
-	each(shards, parallelShards, func(sh *shard) { t.readShard(ctx, sh) })
+	each(shards, parallelShards, func(sh *shard) { t.readPresent(ctx, sh) })
 	if t.only == nil {
+		each(shards, parallelShards, func(sh *shard) { t.readSpan(ctx, sh, sh.missed) })
 		t.backfill(ctx, shards)
 	}
 }
 
-// readShard reads the minutes that are new or may still change. Resources that the workspace has
-// no recent rows for are read from the Metrics API.
-func (t *tick) readShard(ctx context.Context, sh *shard) {
-	items := slices.DeleteFunc(slices.Clone(sh.items), func(it *item) bool { return it.Unscalable != "" })
+// readPresent reads the minutes that are new or may still change. Once that works again after an
+// outage, the minutes that were missed get one try.
+func (t *tick) readPresent(ctx context.Context, sh *shard) {
 	lag := series.Minute(unsettled)
-	for _, it := range items {
+	for _, it := range sh.items {
 		lag = max(lag, it.subject.Rules.StaleAfter.Minutes())
 	}
-	from := max(sh.Read-lag, t.now-catchUp)
-	sh.Archived = min(sh.Archived, from) // late rows must reach the archive too
-
-	err := errors.New("no source of metrics is configured")
-	if t.Workspace != nil && (t.Settings.Metrics == settings.Workspace || t.MetricsAPI == nil) {
-		first, cancel := context.WithTimeout(ctx, stepTime)
-		defer cancel()
-		var readings metrics.Readings
-		if readings, err = t.readFrom(first, t.Workspace, items, from); err == nil {
-			items = slices.DeleteFunc(items, func(it *item) bool {
-				newest, _ := it.History.Load[series.CPU].Last() // rows of an unsure size are no readings
-				return readings.Reported(it.Resource.Resource, t.now-unsettled) && newest >= t.now-unsettled
-			})
-		} else if t.MetricsAPI != nil {
-			t.fail(err)
-		}
+	present := state.Span{From: max(sh.Read, t.now-fewMissed) - lag, To: t.now}
+	unread := t.readSpan(ctx, sh, present)
+	for _, it := range unread {
+		it.doubt("its latest metrics could not be read")
 	}
-	if t.MetricsAPI != nil {
-		_, err = t.readFrom(ctx, t.MetricsAPI, items, from)
-	}
-	if err != nil {
-		t.fail(err)
-		for _, it := range items {
-			it.doubt("its latest metrics could not be read")
-		}
-	} else if t.only == nil {
-		sh.Read = t.now
+	if t.only == nil && (len(unread) == 0 || len(unread) < len(sh.measured())) {
+		sh.missed, sh.Read = state.Span{From: max(sh.Read-lag, t.now-catchUp), To: present.From}, t.now
 	}
 }
 
-func (t *tick) readFrom(ctx context.Context, source metrics.Source, items []*item, from series.Minute) (metrics.Readings, error) {
-	if len(items) == 0 {
-		return nil, nil
+// readSpan reads some minutes into a shard's histories, and returns the items for which that failed.
+// Those that the workspace has no recent rows for are read from the Metrics API.
+func (t *tick) readSpan(ctx context.Context, sh *shard, span state.Span) (unread []*item) {
+	if span.From >= span.To {
+		return nil
 	}
-	readings, err := source.Read(ctx, metrics.Request{Resources: resourcesOf(items), From: from, To: t.now})
+	sh.Archived = min(sh.Archived, span.From) // late rows must reach the archive too
+	items := sh.measured()
+	switch {
+	case t.Workspace == nil && t.MetricsAPI == nil:
+		t.fail(errors.New("no source of metrics is configured"))
+		return items
+	case t.MetricsAPI == nil:
+		if _, whole := t.readFrom(ctx, t.Workspace, items, span); whole {
+			return nil
+		}
+		return items // a partial result may lack any row
+	case t.Workspace != nil && t.Settings.Metrics == settings.Workspace:
+		first, cancel := context.WithTimeout(ctx, stepTime)
+		defer cancel()
+		readings, whole := t.readFrom(first, t.Workspace, items, span)
+		items = slices.DeleteFunc(items, func(it *item) bool {
+			newest, _ := it.History.Load[series.CPU].Last() // rows of an unsure size are no readings
+			return whole && readings.Reported(it.Resource.Resource, span.To-unsettled) && newest >= span.To-unsettled
+		})
+	}
+	// The Metrics API gives a resource's metric whole or not at all.
+	readings, whole := t.readFrom(ctx, t.MetricsAPI, items, span)
+	return slices.DeleteFunc(items, func(it *item) bool { return whole || readings.Covers(it.Resource.Resource) })
+}
+
+// readFrom applies what a source has to the items' histories, and reports whether all of it arrived.
+func (t *tick) readFrom(ctx context.Context, source metrics.Source, items []*item, span state.Span) (_ metrics.Readings, whole bool) {
+	if len(items) == 0 {
+		return nil, true
+	}
+	readings, err := source.Read(ctx, metrics.Request{Resources: resourcesOf(items), From: span.From, To: span.To})
+	if err != nil {
+		t.fail(fmt.Errorf("reading metrics: %w", err))
+	}
 	for _, it := range items {
-		it.readings = readings
+		if span.To == t.now {
+			it.readings = readings
+		}
 		served := it.subject.Served(it.Actual)
 		readings.Apply(it.History, it.Resource.Resource, func(m series.Minute) catalog.Option {
 			if it.Unsure.Holds(m) || m > it.Confirmed {
@@ -82,8 +103,10 @@ func (t *tick) readFrom(ctx context.Context, source metrics.Source, items []*ite
 			return served(m)
 		}, t.now-unsettled)
 	}
-	if err != nil {
-		return readings, fmt.Errorf("reading metrics: %w", err)
-	}
-	return readings, nil
+	return readings, err == nil
+}
+
+// measured returns the items whose metrics are worth reading.
+func (sh *shard) measured() []*item {
+	return slices.DeleteFunc(slices.Clone(sh.items), func(it *item) bool { return it.Unscalable != "" })
 }

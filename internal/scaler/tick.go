@@ -52,6 +52,8 @@ type shard struct {
 	*state.Shard
 	items   []*item
 	release func(context.Context) error
+	// missed is the minutes of an outage, which this tick has yet to read.
+	missed state.Span
 	// dirty is set while it differs from storage.
 	dirty bool
 }

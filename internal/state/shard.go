@@ -27,7 +27,7 @@ func shardName(shard int) string { return fmt.Sprintf("shard-%03d", shard) }
 type Checkpoint struct {
 	Number int           `json:"shard"`
 	Tick   series.Minute `json:"tick"`
-	// Read is the last tick whose metrics arrived whole. The archive has all before Archived.
+	// Read is the last tick whose metrics arrived. The archive has all before Archived.
 	Read     series.Minute `json:"read"`
 	Archived series.Minute `json:"archived"`
 	// Backfills counts additions to the archive's past, which another instance must then reload.

@@ -1,0 +1,72 @@
+package scaler_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+
+	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
+	"tiercast/internal/sandbox"
+	"tiercast/internal/series"
+	"tiercast/internal/state"
+)
+
+const fromTheAPI = "metrics: api\n" + optedIn
+
+type sourceFunc func(context.Context, metrics.Request) (metrics.Readings, error)
+
+func (f sourceFunc) Read(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
+	return f(ctx, request)
+}
+
+func TestOnePlansUnreadableMetricsHoldNoOther(t *testing.T) {
+	d := deploy(t, fromTheAPI, sandbox.Config{})
+	broken, healthy, api := d.Add(idle("broken", "P3v3")), d.Add(idle("healthy", "P3v3")), d.config.MetricsAPI
+	d.config.MetricsAPI = sourceFunc(func(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
+		if request.LoadOnly {
+			return api.Read(ctx, request)
+		}
+		request.Resources = slices.DeleteFunc(request.Resources, func(r resource.Resource) bool { return r.ID == broken })
+		return must(api.Read(ctx, request)), errors.New("its region is down")
+	})
+	d.restart(fromTheAPI)
+	if d.try(10) == nil {
+		t.Error("no tick reported it")
+	}
+	d.has(broken, "P3v3", 0)
+	d.has(healthy, "P0v3", 1)
+}
+
+func TestTheHoursOfAnOutageAreReadAfterwards(t *testing.T) {
+	d := deploy(t, optedIn, sandbox.Config{})
+	id := d.Add(idle("shop", "P0v3"))
+	d.run(1)
+	from := d.now()
+	d.Advance(4 * series.Hour)
+	d.run(1)
+	stored := must(state.ReadHistories(t.Context(), d.config.Store, []resource.ID{id}, from, from+3*series.Hour))
+	if got := stored[id].Load[series.CPU].Summary().Count; got < 175 { // the sandbox loses a row now and then
+		t.Errorf("%d of 180 minutes were read", got)
+	}
+}
+
+func TestABacklogTooLongToReadDoesNotHideThePresent(t *testing.T) {
+	d := deploy(t, fromTheAPI, sandbox.Config{})
+	id, api := d.Add(idle("shop", "P3v3")), d.config.MetricsAPI
+	d.run(10)
+	d.config.MetricsAPI = sourceFunc(func(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
+		if request.To-request.From > series.Hour {
+			return nil, context.DeadlineExceeded
+		}
+		return api.Read(ctx, request)
+	})
+	d.restart(fromTheAPI)
+	d.Advance(4 * series.Hour)
+	if d.try(1) == nil {
+		t.Error("the tick did not report it")
+	}
+	d.run(3)
+	d.has(id, "P0v3", 1)
+}
