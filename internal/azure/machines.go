@@ -51,16 +51,18 @@ func describeMachine(vm *armcompute.VirtualMachine, view *armcompute.VirtualMach
 	r.Size = catalog.Size{SKU: string(value(value(properties.HardwareProfile).VMSize)), Instances: 1}
 	r.OS = computeOS(disk.OSType)
 	r.Busy = underWay(state)
-	running := slices.ContainsFunc(value(view).Statuses, func(s *armcompute.InstanceViewStatus) bool {
-		return strings.EqualFold(value(s.Code), "PowerState/running")
-	})
+	power := func(state string) bool {
+		return slices.ContainsFunc(value(view).Statuses, func(s *armcompute.InstanceViewStatus) bool {
+			return strings.EqualFold(value(s.Code), "PowerState/"+state)
+		})
+	}
 	switch {
 	case properties.VirtualMachineScaleSet != nil:
 		r.Unscalable = "it belongs to a scale set"
 	case disk.DiffDiskSettings != nil:
 		r.Unscalable = "its OS disk is ephemeral, and a resize would erase it"
-	case !running && !r.Busy: // a resize restarts it
-		r.Unscalable = "it is not running"
+	case !power("running") && !r.Busy: // a resize restarts it
+		r.Unscalable, r.Deallocated = "it is not running", power("deallocated")
 	case endedBadly(state):
 		r.Failed, r.Unscalable = true, "its last operation failed, so it may not be running at the size that Azure shows"
 	}

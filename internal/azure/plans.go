@@ -47,6 +47,8 @@ func describePlan(plan *armappservice.Plan) resource.Resource {
 	r.ZoneRedundant = value(properties.ZoneRedundant)
 	if tier := unscalableTier(r.Size.SKU); tier != "" {
 		r.Unscalable = fmt.Sprintf("it is on the %s tier, which has no sizes for Tiercast to choose from", tier)
+	} else {
+		r.Failed = endedBadly(string(value(properties.ProvisioningState)))
 	}
 	switch {
 	case value(properties.ElasticScaleEnabled):

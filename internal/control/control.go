@@ -127,7 +127,7 @@ func choose(resources []*state.Resource, request Request) (chosen []*state.Resou
 }
 
 func status(verb state.Verb, r *state.Resource) (Status, string) {
-	switch pending := r.Actual.Pending; {
+	switch pending, restored := r.Actual.Pending, r.Actual.Restored(&r.Resource); {
 	case verb == state.Resume:
 		return Resumed, ""
 	case verb == state.Pause && pending != nil:
@@ -136,9 +136,9 @@ func status(verb state.Verb, r *state.Resource) (Status, string) {
 		return Paused, ""
 	case r.Gone != 0:
 		return Gone, "Azure no longer lists it"
-	case pending == nil && r.Actual.Size() == r.Actual.Original:
+	case pending == nil && r.Actual.Size() == restored:
 		return Restored, ""
-	case pending != nil && pending.To == r.Actual.Original:
+	case pending != nil && pending.To == restored:
 		return Restoring, ""
 	case len(r.Events) > 0:
 		return Waiting, r.Events[len(r.Events)-1].Text

@@ -72,6 +72,13 @@ func TestEachGuardChangesTheChoiceAndSaysWhy(t *testing.T) {
 				s.Refuse(noon-2, &resource.Refusal{Cause: resource.NoCapacity})
 			},
 		},
+		"a rejected count is soon tried again": {
+			current: "P1v3", rules: roomy, want: "P1v3x3", to: "P1v3x3",
+			arrange: func(s *scene) {
+				s.Order(noon-15, size("P1v3x2"))
+				s.Refuse(noon-15, &resource.Refusal{Cause: resource.Rejected})
+			},
+		},
 		"stale metrics":   {current: "P2v3", want: "P1v3", arrange: func(s *scene) { s.Now += 20 }, to: "P2v3", limit: guard.Doubt},
 		"stale memory":    {current: "P2v3", want: "P1v3", arrange: func(s *scene) { s.Now += 20; s.load(series.CPU, -5, 15, 0.04) }, to: "P2v3", limit: guard.Doubt},
 		"a young history": {current: "P2v3", want: "P1v3", arrange: func(s *scene) { s.History = s.History.Between(noon-600, noon) }, to: "P2v3", limit: guard.Doubt},

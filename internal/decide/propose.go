@@ -37,10 +37,13 @@ func Propose(s *Subject, state *State, in Input) Decision {
 	d := Decision{Action: Hold, From: size, To: size, priceFrom: current.Price, priceTo: current.Price}
 	d.Basis.Capacity = current.Capacity
 	d.Basis.Seen, d.Basis.SeenAt = newest(in.History)
-	if in.Restore && state.Pending == nil && !s.Resource.Busy && size != state.Original {
-		d.Action, d.To, d.Cause = Resize, state.Original, ByRestore
-		d.Reason = fmt.Sprintf("Restoring %s to its original %s, as an operator asked.", size, state.Original)
+	if to := state.Restored(&s.Resource); in.Restore && state.Pending == nil && !s.Resource.Busy && size != to {
+		d.Action, d.To, d.Cause = Resize, to, ByRestore
+		d.Reason = fmt.Sprintf("Restoring %s to %s, as an operator asked.", size, to)
 		return d
+	}
+	if s.Resource.Unscalable != "" {
+		state.Dormant = in.Now
 	}
 	state.watchForIncident(in, d.Basis.SeenAt)
 	if d.Cause, d.Reason = s.standstill(state, in, err); d.Cause != "" {
@@ -121,10 +124,11 @@ func (s *Subject) assess(state *State, in Input, current catalog.Option, basis *
 		serves := in.Now + c.ResizeTime
 		basis.Expected, basis.High = in.Forecast.Quantile(serves, 0.5), in.Forecast.Quantile(serves, HighQuantile)
 	}
-	gap := gapIn(in.History, in.Now, s.Rules.StaleAfter.Minutes())
+	staleAfter := s.Rules.StaleAfter.Minutes()
+	gap := gapIn(in.History, in.Now, staleAfter)
 	c.Doubt, c.Incident = cmp.Or(gap.doubt, in.Doubt), state.Incident.Reason
 	c.Overloaded = !gap.stale && overloaded(in.History, state.Sizes.Latest().At, current, basis)
-	if gap.long {
+	if gap.long && in.Now > state.Dormant+staleAfter+longGap { // what was off had nothing to report
 		c.Needs = append(c.Needs, guard.Need{Code: guard.SafeSize, Capacity: original.Capacity,
 			Why: fmt.Sprintf("%s, so it goes back to the capacity of its original %s", gap.doubt, original.Size)})
 	}

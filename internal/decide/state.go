@@ -29,6 +29,8 @@ type State struct {
 	Refusals       []guard.Refusal `json:"refusals,omitempty"`
 	// Rollback holds the size up after a shrink that did harm.
 	Rollback *guard.Need `json:"rollback,omitempty"`
+	// Dormant is the last minute at which it could not be scaled, as when a VM was off.
+	Dormant series.Minute `json:"dormant,omitzero"`
 	// Manual is when someone else last resized it.
 	Manual   series.Minute  `json:"manual,omitzero"`
 	Incident incident.State `json:"incident,omitzero"`
@@ -48,6 +50,15 @@ func NewState(now series.Minute, size catalog.Size) *State {
 
 // Size returns the size that serves now.
 func (s *State) Size() catalog.Size { return s.Sizes.Latest().Size }
+
+// Restored returns the size that a restore gives a resource: the original, but for a count that
+// Azure's own scaling has set for the present load.
+func (s *State) Restored(r *resource.Resource) catalog.Size {
+	if r.KeepsCount() {
+		return catalog.Size{SKU: s.Original.SKU, Instances: s.Size().Instances}
+	}
+	return s.Original
+}
 
 // Price returns the hourly price that applies to a minute. While a resize is under way, that is
 // the dearer of the two sizes. A size that the catalogue lacks has no price.
@@ -92,7 +103,11 @@ func (s *State) Refuse(now series.Minute, refusal *resource.Refusal) {
 	case resource.NoCapacity:
 		s.Refusals = append(s.Refusals, guard.Refusal{Size: to, Until: now + series.Hour, Why: fmt.Sprintf("Azure had no quota or capacity for %s", to)})
 	case resource.Rejected:
-		s.Refusals = append(s.Refusals, guard.Refusal{Size: to, Until: now + 6*series.Hour, Why: fmt.Sprintf("Azure rejected %s", to)})
+		wait := 6 * series.Hour
+		if from := s.Size(); !from.Restarts(to) && to.Instances > from.Instances {
+			wait = 15 // this bars every larger count, the fault may have been a passing one, and trying restarts nothing
+		}
+		s.Refusals = append(s.Refusals, guard.Refusal{Size: to, Until: now + wait, Why: fmt.Sprintf("Azure rejected %s", to)})
 	case resource.Denied:
 		s.RetryAt = now + 15 // a role or a lock takes a person to mend
 	}

@@ -24,7 +24,7 @@ func (c *Case) ownership() (guards []Guard) {
 	case settings.Tier:
 		guards = append(guards, bar(Mode, because("mode tier leaves the count alone"), recounts))
 	}
-	if c.Resource.Autoscaled || c.Resource.CountFixed != "" {
+	if c.Resource.KeepsCount() {
 		why := cmp.Or(c.Resource.CountFixed, "an Azure autoscale setting owns the count")
 		guards = append(guards, bar(Autoscale, because("%s", why), recounts))
 	}

@@ -69,5 +69,5 @@ func (c *Case) grows(o *catalog.Option) bool { return o.Shrinks(&c.Current) }
 
 // countMayChange reports whether Tiercast may add and remove instances.
 func (c *Case) countMayChange() bool {
-	return c.Traits.ScalesCount && c.Rules.Mode != settings.Tier && !c.Resource.Autoscaled && c.Resource.CountFixed == ""
+	return c.Traits.ScalesCount && c.Rules.Mode != settings.Tier && !c.Resource.KeepsCount()
 }

@@ -48,12 +48,18 @@ type Resource struct {
 	ZoneRedundant bool `json:"zone_redundant,omitempty"`
 	// Unscalable says why it must be left alone, as in "it is a serverless database".
 	Unscalable string `json:"unscalable,omitempty"`
-	// Failed is set where that is only because its last resize failed, and Size may be the one asked for.
+	// Deallocated is set where that is because it is off, and so costs nothing.
+	Deallocated bool `json:"deallocated,omitempty"`
+	// Failed is set where its last operation failed, so that Size may be only the one asked for. Nothing
+	// else then makes it Unscalable.
 	Failed bool `json:"failed,omitempty"`
 	// CountFixed says why its count must be left alone, as in "it scales itself automatically".
 	CountFixed string `json:"count_fixed,omitempty"`
 	Facts      `json:"facts,omitzero"`
 }
+
+// KeepsCount reports whether the count of instances is not Tiercast's to change.
+func (r *Resource) KeepsCount() bool { return r.Autoscaled || r.CountFixed != "" }
 
 // Facts change slowly and take further calls to learn, so a listing leaves them out.
 type Facts struct {

@@ -40,11 +40,11 @@ func (t *tick) bill(it *item) (spent float64) {
 	original, _ := c.Find(it.Actual.Original)
 	for m := max(a.Billed, t.now-state.Retention); m < t.now; m++ {
 		against := original.Price
-		if it.Simulated != nil {
+		if it.Simulated != nil || !it.Touched { // so far, every size was someone else's choice
 			against = it.Actual.Price(c, m)
 		}
 		price := it.Deciding().Price(c, m)
-		if price == 0 || against == 0 { // a size that the catalogue lacks saves nothing
+		if price == 0 || against == 0 || it.Deallocated { // nothing is saved on an unknown size, or on a VM that is off
 			price, against = 0, 0
 		}
 		bill, baseline := a.Bill.Charge(billing, m, max(price, reserved)), a.Baseline.Charge(billing, m, max(against, reserved))

@@ -27,6 +27,9 @@ func (t *tick) enrol(sh *shard) {
 		known[r.ID] = true
 	}
 	for _, listed := range t.work.Shards[sh.Number] {
+		if known, err := t.catalog(listed).Find(listed.Size); err == nil {
+			listed.Size = known.Size // Azure spells a SKU as it was typed, and our orders as the catalogue does
+		}
 		listing[listed.ID] = listed
 		if !known[listed.ID] && !t.restoring {
 			sh.Resources = append(sh.Resources, t.meet(sh, listed))

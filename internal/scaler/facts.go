@@ -21,7 +21,7 @@ const (
 func (t *tick) survey(ctx context.Context, items []*item) {
 	items = slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return it.unlisted })
 	if t.restoring || !slices.ContainsFunc(items, func(it *item) bool {
-		recounted := it.Size.Instances != it.Actual.Size().Instances && it.Actual.Pending == nil && !it.Autoscaled && it.CountFixed == ""
+		recounted := it.Size.Instances != it.Actual.Size().Instances && it.Actual.Pending == nil && !it.KeepsCount()
 		return t.now >= it.Surveyed+surveyLasts || recounted
 	}) {
 		return

@@ -114,7 +114,8 @@ func (t *tick) failed(it *item, refusal *resource.Refusal) {
 func (t *tick) compare(it *item) {
 	sizes := it.Actual.Sizes
 	latest := sizes.Latest()
-	if it.Size == it.Phantom && it.Size != latest.Size {
+	asked := it.Size == it.Phantom && it.Size != latest.Size
+	if asked && (it.Failed || it.Busy || it.Unscalable != "") {
 		if it.Failed {
 			it.Unscalable = "" // we know what size it has, so it may still grow
 		}
@@ -128,9 +129,12 @@ func (t *tick) compare(it *item) {
 		it.Confirmed = t.now
 	case it.Busy: // someone's change is under way, and the old size still serves
 		it.Confirmed = t.now
+	case asked: // a restart has applied it after all, or a scale set has kept the instances that failed
+		t.confirm(it, t.now-1)
+		it.Actual.Notice(t.now, it.Size, catalog.Tiercast)
 	case latest.By == catalog.Tiercast && t.now <= latest.At+appears && it.Size == sizes.At(latest.At-1):
 		it.Busy = true // the listing lags
-	case !latest.Size.Restarts(it.Size) && (it.Autoscaled || it.CountFixed != ""):
+	case !latest.Size.Restarts(it.Size) && it.KeepsCount():
 		t.confirm(it, t.now-1)
 		it.Actual.Notice(t.now, it.Size, catalog.Autoscale)
 		if s := it.Simulated; s != nil {
@@ -176,7 +180,7 @@ func (t *tick) obey(it *item) {
 		it.PausedItself, it.Actual.Manual = false, 0
 	}
 	// A restore stands until it has succeeded, and is then spent: a later change is someone's choice.
-	undone := it.Actual.Size() != it.Actual.Original || it.Actual.Pending != nil
+	undone := it.Actual.Size() != it.Actual.Restored(&it.Resource.Resource) || it.Actual.Pending != nil
 	if fresh && command.Verb == state.Restore && command.Pauses(t.now) && undone && it.Gone == 0 {
 		it.Simulated = nil
 		it.input.Restore = !it.unlisted && (t.restoring || t.now >= it.Actual.RetryAt)

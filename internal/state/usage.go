@@ -23,8 +23,8 @@ type Usage struct {
 	Class    settings.Class `json:"class"`
 	Original catalog.Size   `json:"original"`
 	Currency string         `json:"currency"`
-	// Live covers the minutes in which it was opted in, against its original size. Observed covers
-	// those in observe mode: the simulated size, against the one that it really had.
+	// Live covers the minutes in which it was opted in, against its original size once Tiercast has
+	// resized it. Observed covers those in observe mode: the simulated size, against the real one.
 	Live     Totals `json:"live,omitzero"`
 	Observed Totals `json:"observed,omitzero"`
 	// Accuracy is that of a sample of the day's CPU forecasts.
