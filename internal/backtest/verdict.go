@@ -3,6 +3,8 @@ package backtest
 import (
 	"fmt"
 	"strings"
+
+	"tiercast/internal/report"
 )
 
 // The least share of the bill that is worth one resize, and worth resizing all the time.
@@ -67,13 +69,13 @@ func (r *Result) advise(advice Advice, advised Outcome) string {
 	}
 }
 
-// compare gives the difference in bills, as in "120 USD a month (31%) less".
+// compare gives the difference in bills, as in "$120 a month (31%) less".
 func (r *Result) compare(a, b Outcome) string {
 	difference, direction := b.Monthly()-a.Monthly(), "less"
 	if difference < 0 {
 		difference, direction = -difference, "more"
 	}
-	return fmt.Sprintf("%.0f %s a month (%.0f%%) %s", difference, r.Currency, 100*difference/b.Monthly(), direction)
+	return fmt.Sprintf("%s a month (%.0f%%) %s", report.Money(difference, r.Currency), 100*difference/b.Monthly(), direction)
 }
 
 // shortfall names the dimensions that overran their budget.
