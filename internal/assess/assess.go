@@ -112,7 +112,9 @@ func (c Config) examineAll(ctx context.Context, findings []Finding, prices price
 }
 
 func (c Config) read(ctx context.Context, batch []Finding) (metrics.Readings, error) {
-	request := metrics.Request{From: c.Now - series.Minute(c.Days)*series.Day, To: c.Now, LoadOnly: true, CountInstances: true}
+	// Histories end at the last whole hour that has settled, and the days are counted back from there.
+	from := (c.Now - settling).Floor(series.Hour) - series.Minute(c.Days)*series.Day
+	request := metrics.Request{From: max(from, c.Now-MaxDays*series.Day), To: c.Now, LoadOnly: true, CountInstances: true}
 	for _, f := range batch {
 		if f.Resource.Unscalable == "" {
 			request.Resources = append(request.Resources, f.Resource)

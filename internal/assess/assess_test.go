@@ -86,6 +86,12 @@ func TestAssessingAMixedFleet(t *testing.T) {
 		}
 	})
 
+	t.Run("a warning on every resource is given once", func(t *testing.T) {
+		if own := named(t, a.Findings, "idle").Result.Warnings; len(own) > 0 || !strings.Contains(strings.Join(a.Warnings, " "), "For every resource: Only") {
+			t.Errorf("got %q, and %q on one", a.Warnings, own)
+		}
+	})
+
 	t.Run("the starter settings observe at the same prices", func(t *testing.T) {
 		var text strings.Builder
 		if err := a.WriteSettings(&text); err != nil {
@@ -136,8 +142,11 @@ func TestWhatARestartWindowWouldAddIsToldButNotCounted(t *testing.T) {
 	closed, _ := subscription("", database)
 	open, _ := subscription("defaults: {restart_windows: [{}]}", database)
 	without, with := must(assess.Run(t.Context(), closed)), must(assess.Run(t.Context(), open))
-	if p := without.Findings[0].AnyTime; without.Dynamic != 0 || p == nil || math.Abs(p.Saving-with.Dynamic) > 0.01 || len(with.Prospects()) > 0 {
+	if p := without.Findings[0].AnyTime; without.Dynamic != 0 || p == nil || math.Abs(p.Saving-with.Dynamic) > 0.01 || with.Findings[0].AnyTime != nil {
 		t.Errorf("got %v and the prospect %+v, want none and %v", without.Dynamic, p, with.Dynamic)
+	}
+	if _, rows := without.Prospects(); len(rows) != 1 || rows[0][0] != "orders" {
+		t.Errorf("got the table %q", rows)
 	}
 }
 
@@ -169,5 +178,17 @@ func TestWhatAzureAutoscalesIsHeldAgainstItsRealBill(t *testing.T) {
 	r := must(assess.Run(t.Context(), config)).Findings[0].Result
 	if want := az.Outcome(id, r.From, r.To).Bill; math.Abs(r.Current.Bill-want) > 0.01*want {
 		t.Errorf("got a bill of %v, want %v", r.Current.Bill, want)
+	}
+}
+
+func TestTwoWeeksAreOneToLearnFromAndOneToReplay(t *testing.T) {
+	config, _ := subscription("")
+	config.Now, config.Days = config.Now+37, 14
+	az := sandbox.New(sandbox.Config{Now: config.Now, History: 15 * series.Day, Ideal: true})
+	az.Add(made("idle", "P0v3", synthetic.Steady, 0.3))
+	connection := must(azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: az}))
+	config.Cloud, config.Metrics = must(connection.Cloud(sandbox.Subscription)), connection.MetricsAPI()
+	if r := must(assess.Run(t.Context(), config)).Findings[0].Result; r.To-r.From != series.Week || len(r.Warnings) > 0 {
+		t.Errorf("replayed %s to %s, with the warnings %q", r.From, r.To, r.Warnings)
 	}
 }

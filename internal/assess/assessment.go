@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"tiercast/internal/backtest"
 	"tiercast/internal/catalog"
@@ -64,14 +65,17 @@ type Prospect struct {
 	RestartsPerDay float64 `json:"restarts_per_day"`
 }
 
-// Prospects says, a sentence to a resource, what restart windows would add.
-func (a *Assessment) Prospects() (sentences []string) {
-	for _, f := range a.Findings {
-		if p := f.AnyTime; p != nil {
-			sentences = append(sentences, fmt.Sprintf("%s would save a further %s a month if restart_windows let it be resized at any time, with %.1f interruptions a day.", f.Name, a.money(p.Saving), p.RestartsPerDay))
-		}
+// NotCounted introduces the table of Prospects.
+const NotCounted = "These would save more if restart_windows let them be resized at any time, which interrupts them:"
+
+// Prospects is a table of what restart windows would add, the most first.
+func (a *Assessment) Prospects() (header []string, rows [][]string) {
+	gaining := slices.DeleteFunc(slices.Clone(a.Findings), func(f Finding) bool { return f.AnyTime == nil })
+	slices.SortStableFunc(gaining, func(a, b Finding) int { return cmp.Compare(b.AnyTime.Saving, a.AnyTime.Saving) })
+	for _, f := range gaining {
+		rows = append(rows, []string{f.Name, report.Cents(f.AnyTime.Saving, a.Currency), report.Number(f.AnyTime.RestartsPerDay, 1)})
 	}
-	return sentences
+	return []string{"Resource", "Further saving a month", "Interruptions a day"}, rows
 }
 
 // Advice returns the verdict in a few words, with the size if it is one resize.
@@ -116,11 +120,28 @@ func (a *Assessment) conclude(findings []Finding) {
 		fleet.Resources[f.Resource.Kind]++
 	}
 	slices.SortStableFunc(a.Findings, func(a, b Finding) int { return cmp.Compare(b.Result.Verdict.Saving(), a.Result.Verdict.Saving()) })
+	a.liftCommonWarnings()
 	a.OwnCost, a.rate, a.Net = cost.Monthly(fleet).Total(), a.impliedRate(), a.ResizeOnce
 	if a.Pays = a.Dynamic > a.localOwnCost(); a.Pays {
 		a.Net += a.Dynamic - a.localOwnCost()
 	}
 	a.Verdict, a.Assumptions = a.verdict(), a.assumptions()
+}
+
+// liftCommonWarnings says once what holds for every resource, so that the others stand out.
+func (a *Assessment) liftCommonWarnings() {
+	if len(a.Findings) < 2 {
+		return
+	}
+	for _, warning := range slices.Clone(a.Findings[0].Result.Warnings) {
+		if slices.ContainsFunc(a.Findings, func(f Finding) bool { return !slices.Contains(f.Result.Warnings, warning) }) {
+			continue
+		}
+		a.Warnings = append(a.Warnings, "For every resource: "+warning)
+		for _, f := range a.Findings {
+			f.Result.Warnings = slices.DeleteFunc(f.Result.Warnings, func(other string) bool { return other == warning })
+		}
+	}
 }
 
 func (a *Assessment) localOwnCost() float64 { return a.OwnCost * a.rate }
@@ -168,9 +189,7 @@ func (a *Assessment) assumptions() []string {
 		"Past instance counts are those that reported to the Metrics API. A workspace does not keep them, so there today's count stands in.",
 		fmt.Sprintf("Scaling uses the base model, the limits in the settings, and metrics that are %d minutes old. No resource costs more an hour than it does now unless max_price_per_hour says so.", metricDelay(a.settings)),
 		"Reserved capacity counts only where the settings declare it. Savings plans and negotiated discounts count only through the settings' catalog.",
-	}
-	for _, source := range a.prices.sources() {
-		all = append(all, "Prices: "+source+".")
+		"Prices: " + strings.Join(a.prices.sources(), "; ") + ".",
 	}
 	if slices.ContainsFunc(a.Findings, func(f Finding) bool {
 		return f.Resource.Kind.Traits().NeedsWindow && len(a.settings.For(f.Resource).RestartWindows) == 0

@@ -23,11 +23,12 @@ func (a *Assessment) WritePage(w io.Writer) error {
 		page.Add(report.Warning(warning))
 	}
 	page.Add(report.Heading("Ranked by monthly saving"), a.ranking())
-	if prospects := a.Prospects(); len(prospects) > 0 {
-		page.Add(report.Heading("Not counted"))
-		for _, sentence := range prospects {
-			page.Add(report.Text(sentence))
+	if header, rows := a.Prospects(); len(rows) > 0 {
+		table := report.Table{Header: header}
+		for _, row := range rows {
+			table.Rows = append(table.Rows, report.Cells(row...))
 		}
+		page.Add(report.Heading("Not counted"), report.Text(NotCounted), table)
 	}
 	if len(a.LeftOut) > 0 {
 		table := report.Table{Header: []string{"Resource", "Size", "Why"}}

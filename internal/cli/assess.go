@@ -78,7 +78,7 @@ and otherwise Azure's retail prices.`,
 		}
 		return nil
 	})
-	flags.IntVar(&f.days, "days", 30, "how many days of metrics to read")
+	flags.IntVar(&f.days, "days", 30, "read the last `N` days of metrics, from 4 to 93")
 	flags.StringVar(&f.settings, "settings", "", "a settings `file` with the limits, reservations and rates to assess under")
 	flags.StringVar(&f.currency, "currency", "", "the `code` of the currency for Azure's retail prices (default USD)")
 	flags.BoolVar(&f.builtinPrices, "builtin-prices", false, "use the built-in price list, and not Azure's retail prices")
@@ -201,24 +201,31 @@ func assessText(c *console, results []assessResult) {
 func assessRanking(c *console, a assessResult) {
 	money := func(amount float64) string { return report.Cents(amount, a.Currency) }
 	var rows [][]string
-	doubtful := 0
 	for _, f := range a.Findings {
 		v, advice := f.Result.Verdict, f.Advice()
 		if len(f.Result.Warnings) > 0 {
-			advice, doubtful = advice+" *", doubtful+1
+			advice += " (see warning)"
 		}
 		rows = append(rows, []string{f.Name, string(f.Resource.Kind), f.Resource.Size.String(), money(f.Result.Current.Monthly()), money(v.ResizeOnce), money(v.Dynamic), advice})
 	}
 	rows = append(rows, []string{"total", "", "", money(a.Bill), money(a.ResizeOnce), money(a.Dynamic), ""})
 	c.table([]string{"resource", "kind", "size", "bill a month", "resize once", "scaling", "advice"}, rows)
-	if doubtful > 0 {
-		c.say("* The report has a warning on it.")
+	if header, rows := a.Prospects(); len(rows) > 0 {
+		c.say("\nNot counted. %s", assess.NotCounted)
+		c.table(header, rows)
 	}
-	for _, sentence := range a.Prospects() {
-		c.say("Not counted: %s", sentence)
+	if len(a.LeftOut) > 0 {
+		rows = nil
+		for _, f := range a.LeftOut {
+			rows = append(rows, []string{f.Name, f.LeftOut})
+		}
+		c.say("")
+		c.table([]string{"left out", "why"}, rows)
 	}
-	for _, f := range a.LeftOut {
-		c.say("%s is left out: %s.", f.Name, f.LeftOut)
+	for _, f := range a.Findings {
+		for _, warning := range f.Result.Warnings {
+			c.warn("%s: %s", f.Name, warning)
+		}
 	}
 	for _, warning := range a.Warnings {
 		c.warn("%s", warning)

@@ -91,6 +91,7 @@ func controlText(c *console, result control.Result) {
 	for _, r := range result.Resources {
 		rows = append(rows, []string{r.Name, r.Size.String(), r.Original.String(), string(r.Status), r.Detail})
 	}
+	slices.SortFunc(rows, slices.Compare)
 	c.table([]string{"resource", "size", "original", "status", ""}, rows)
 	switch {
 	case result.Verb == state.Resume:

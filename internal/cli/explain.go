@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,23 +64,30 @@ func explainText(c *console, e review.Explanation) {
 	if r.Forecast != nil {
 		explainForecast(c, r.Forecast)
 	}
-	if len(e.Obstacles) > 0 {
-		c.say("\nIt wanted %s, but:", e.Wanted)
-	} else if r.Cause == decide.ByForecast || r.Cause == decide.ByOverload {
-		c.say("\nIt wanted %s, and no limit stood in the way.", e.Wanted)
-	}
-	for _, o := range e.Obstacles {
-		line := fmt.Sprintf("  not %s: %s", o.Wanted, o.Why)
-		if !strings.Contains(o.Why, o.Setting) {
-			line += " (setting: " + o.Setting + ")"
-		}
-		c.say("%s", line)
-	}
+	explainObstacles(c, e)
 	for _, event := range r.Events {
 		c.say("\nJust before: %s", event.Text)
 	}
 	if p := e.PreviousResize; p != nil {
-		c.say("\nThe resize before was at %s:\n  %s", p.Time, p.Reason)
+		simulated := ""
+		if p.Simulated && !r.Simulated {
+			simulated = ", and only simulated"
+		}
+		c.say("\nThe resize before was at %s%s:\n  %s", p.Time, simulated, p.Reason)
+	}
+}
+
+func explainObstacles(c *console, e review.Explanation) {
+	if cause := e.Record.Cause; len(e.Obstacles) == 0 && (cause == decide.ByForecast || cause == decide.ByOverload) {
+		c.say("\nIt wanted %s, and no limit stood in the way.", e.Wanted)
+	}
+	lead := "\nIt wanted"
+	for _, o := range e.Obstacles {
+		if !strings.Contains(o.Why, o.Setting) {
+			o.Why += " (setting: " + o.Setting + ")"
+		}
+		c.say("%s %s, but %s.", lead, o.Wanted, o.Why)
+		lead = "It then wanted"
 	}
 }
 
@@ -99,7 +105,11 @@ func explainBasis(c *console, r journal.Record) {
 	var rows [][]string
 	for d := range series.Dimensions {
 		if b.Capacity[d] > 0 {
-			rows = append(rows, []string{fmt.Sprintf("%s (%s)", d.Label(), d.Unit()), figure(b.Seen, d), figure(b.Expected, d), figure(b.High, d), figure(b.Capacity, d)})
+			label := d.Label()
+			if d.Unit() != label {
+				label += " (" + d.Unit() + ")"
+			}
+			rows = append(rows, []string{label, figure(b.Seen, d), figure(b.Expected, d), figure(b.High, d), figure(b.Capacity, d)})
 		}
 	}
 	c.say("")

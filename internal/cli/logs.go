@@ -53,7 +53,7 @@ group and name like web/shop, or an ID. Times are UTC.`,
 			if asCSV {
 				return review.WriteCSV(c.out, records)
 			}
-			return show(c, records, func(c *console, records []journal.Record) { logsText(c, deployment, records) })
+			return show(c, records, func(c *console, records []journal.Record) { logsText(c, deployment, records, filter.Eventful) })
 		},
 	}
 	where.storageFlag(cmd)
@@ -67,7 +67,7 @@ group and name like web/shop, or an ID. Times are UTC.`,
 		}
 		return nil
 	})
-	flags.BoolVar(&filter.Eventful, "events", false, "only decisions that came with an event, such as a failed resize or an incident")
+	flags.BoolVar(&filter.Eventful, "events", false, "only events, such as a failed resize or an incident")
 	flags.IntVar(&filter.Limit, "limit", 50, "only the newest `N`; 0 for all")
 	flags.BoolVar(&asCSV, "csv", false, "print CSV, with the figures behind each decision")
 	eitherOr(cmd, "csv", "json")
@@ -84,7 +84,7 @@ func logsSpan(fromText, toText string) (from, to series.Minute, err error) {
 	return from, to, err
 }
 
-func logsText(c *console, deployment *review.Deployment, records []journal.Record) {
+func logsText(c *console, deployment *review.Deployment, records []journal.Record, eventsOnly bool) {
 	if len(records) == 0 {
 		c.say("No decision matches.")
 		return
@@ -94,6 +94,9 @@ func logsText(c *console, deployment *review.Deployment, records []journal.Recor
 		at, name, action := r.Time.Time().Format("2006-01-02 15:04"), deployment.Name(r.Resource), string(r.Action)
 		for _, event := range r.Events {
 			rows = append(rows, []string{at, name, string(event.Kind), event.Text})
+		}
+		if eventsOnly && r.Action == decide.Hold {
+			continue
 		}
 		if r.Simulated {
 			action = "would " + action

@@ -75,16 +75,20 @@ func reportText(c *console, results []reportResult) {
 	var rows [][]string
 	for _, r := range results {
 		kept, of := r.Kept()
+		level := fmt.Sprintf("%d of %d", kept, of)
+		if r.Live.Minutes == 0 {
+			level += ", simulated"
+		}
 		rows = append(rows, []string{
-			cmp.Or(r.Customer, report.Nothing), report.Period(r.From, r.To), report.Money(r.NetSaving, r.Currency), report.Money(r.WouldSave, r.Currency),
-			fmt.Sprintf("%d of %d", kept, of), fmt.Sprint(r.Live.Restarts), r.File,
+			r.Customer, report.Period(r.From, r.To), report.Money(r.NetSaving, r.Currency), report.Money(r.WouldSave, r.Currency), level, fmt.Sprint(r.Live.Restarts), r.File,
 		})
 		for _, warning := range r.Warnings {
-			c.warn("%s", warning)
+			c.warn("%s: %s", r.File, warning)
 		}
 	}
-	if len(results) == 1 {
-		c.say("%s\n", results[0].Summary())
+	if r := results[0]; len(results) == 1 {
+		c.say("%s: %s\n\nReport: %s", report.Period(r.From, r.To), r.Summary(), r.File)
+		return
 	}
 	c.table([]string{"customer", "period", "net saving", "would save", "level kept", "restarts", "page"}, rows)
 }

@@ -74,11 +74,13 @@ func TestReviewCommands(t *testing.T) {
 	folder := reviewFolder(t, 2)
 	t.Setenv("TIERCAST_STORAGE", folder)
 	for command, want := range map[string]string{
-		"status":                             "portal    app-service  observe",
-		"logs shop --limit 1":                "2026-02-02 00:03  shop      would hold",
-		"logs --csv --to 2026-02-02T00:02Z":  "\n2026-02-02T00:01:00Z,portal,app-service,observe,true,",
-		"logs --from 2026-03-01":             "No decision matches.",
-		"explain shop --at 2026-02-02T00:01": "CPU (cores)",
+		"status":                               "2 resources, 0 opted in",
+		"logs shop --limit 1":                  "2026-02-02 00:03  shop      would hold",
+		"logs --csv --to 2026-02-02T00:02Z":    "\n2026-02-02T00:01:00Z,portal,app-service,observe,true,",
+		"logs --from 2026-03-01":               "No decision matches.",
+		"report --out " + t.TempDir():          "2 Feb 2026: Tiercast only observed",
+		"explain portal --at 2026-02-02T00:01": "\nIt wanted P1v3, but it keeps two instances",
+		"explain shop --at 2026-02-02T00:01":   "CPU (cores)",
 	} {
 		if got := succeed(t, strings.Fields(command)...); !strings.Contains(got, want) {
 			t.Errorf("tiercast %s lacks %q:\n%s", command, want, got)

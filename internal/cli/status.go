@@ -10,6 +10,7 @@ import (
 	"tiercast/internal/report"
 	"tiercast/internal/review"
 	"tiercast/internal/series"
+	"tiercast/internal/settings"
 )
 
 // statusSilence is how long without a tick is worth a warning.
@@ -55,15 +56,21 @@ func statusText(c *console, all []review.Status) {
 		if status.Customer != "" {
 			whose = status.Customer + ": "
 		}
-		c.say("%s%s at the tick of %s\n", whose, report.Count(len(status.Resources), "resource"), status.LastTick)
 		var rows [][]string
+		optedIn := 0
 		for _, r := range status.Resources {
-			rows = append(rows, statusRow(r, status.LastTick))
+			if rows = append(rows, statusRow(r, status.LastTick)); r.Mode != settings.Observe {
+				optedIn++
+			}
 		}
+		c.say("%s%s, %d opted in, at the tick of %s\n", whose, report.Count(len(rows), "resource"), optedIn, status.LastTick)
 		c.table([]string{"resource", "kind", "mode", "original", "size", "would be", "budget", "model", "last decision"}, rows)
 		for _, r := range status.Resources {
 			if r.Incident != "" {
 				c.say("%s has an incident: %s.", r.Name, r.Incident)
+			}
+			if r.Mode != settings.Observe && r.BudgetUsed != nil && *r.BudgetUsed > 1 {
+				c.say("%s is missing its %s service level: tiercast logs %[1]s --action resize shows what was done.", r.Name, r.Class)
 			}
 		}
 		for _, problem := range status.Problems {
@@ -85,6 +92,8 @@ func statusRow(r review.ResourceStatus, now series.Minute) []string {
 	}
 	if r.Trained != 0 { // the base model has no age
 		model = report.Length(now-r.Trained) + " old"
+	} else if model == "none" {
+		model = report.Nothing
 	}
 	return []string{r.Name, string(r.Kind), mode, r.Original.String(), r.Size.String(), simulated, budget, model, statusDecision(r.Decision)}
 }

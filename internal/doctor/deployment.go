@@ -67,9 +67,9 @@ func (e *examination) pauses(ctx context.Context) string {
 		case r.Gone != 0:
 		case r.PausedItself:
 			e.about(r.ID, "control", Warning, "paused because something else keeps resizing it",
-				"make Terraform or Bicep ignore its size, and then run tiercast resume")
+				"make Terraform or Bicep ignore its size, and then run tiercast resume NAME")
 		case control.For(r.ID, e.now).Pauses(e.now):
-			e.about(r.ID, "control", Warning, "paused by an operator", "run tiercast resume")
+			e.about(r.ID, "control", Warning, "paused by an operator", "when it may scale again, run tiercast resume NAME")
 		}
 	}
 	return "nothing is paused"

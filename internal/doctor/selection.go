@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,7 +33,8 @@ func (e *examination) selection(ctx context.Context) []resource.Resource {
 		}
 		for i, entry := range e.Settings.Resources {
 			if !slices.ContainsFunc(selected, entry.Matches) {
-				e.add("settings", Warning, fmt.Sprintf("entry %d of resources matches nothing that is selected", i+1), "check its spelling, and kinds, select and exclude")
+				given := cmp.Or(entry.Name, entry.ID, entry.ResourceGroup, entry.Tag, string(entry.Kind))
+				e.add("settings", Warning, fmt.Sprintf("entry %d of resources (%s) matches nothing that is selected", i+1, given), "check its spelling, and kinds, select and exclude")
 			}
 		}
 		for _, r := range selected {

@@ -16,6 +16,8 @@ type Chart struct {
 	XLabel string
 	// Time is set where X is Unix time in seconds, as Over gives it.
 	Time bool
+	// Counts is set where X counts something, and so has no marks between whole numbers.
+	Counts bool
 	// Half is set for a chart that shares its row with another.
 	Half   bool
 	Layers []Layer
@@ -66,10 +68,13 @@ func (c Chart) SVG() (template.HTML, error) {
 	}
 	p.Y.Min, p.Y.Max = math.Min(p.Y.Min, 0), math.Max(p.Y.Max, 0)
 	roundAxis(&p.Y, 4)
-	if c.Time {
+	switch steps := int(width) / 90; {
+	case c.Time:
 		p.X.Tick.Marker = timeTicks(int(width) / 95)
-	} else {
-		roundAxis(&p.X, int(width)/90)
+	case c.Counts:
+		roundAxis(&p.X, min(steps, max(int(p.X.Max-p.X.Min)-1, 0)))
+	default:
+		roundAxis(&p.X, steps)
 	}
 	return toSVG(p, width, height)
 }

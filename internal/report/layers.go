@@ -91,7 +91,29 @@ func (d Dots) plotters(int) []plot.Plotter {
 		}
 	}
 	labels.TextStyle = slices.Repeat([]text.Style{textStyle(Grey)}, len(labels.Labels))
-	return []plot.Plotter{dots, labels}
+	return []plot.Plotter{dots, legible{labels}}
+}
+
+// legible writes labels that would cover one another as one, with commas between them.
+type legible struct{ *plotter.Labels }
+
+func (l legible) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	style, joined := textStyle(Grey), *l.Labels
+	joined.XYs, joined.Labels = nil, nil
+	for i, at := range l.XYs {
+		label := l.Labels.Labels[i]
+		covered := slices.IndexFunc(joined.XYs, func(other Point) bool {
+			across, up := x(at.X)-x(other.X), y(at.Y)-y(other.Y)
+			return max(across, -across) < style.Width(label) && max(up, -up) < style.Height(label)
+		})
+		if covered >= 0 {
+			joined.Labels[covered] += ", " + label
+		} else {
+			joined.XYs, joined.Labels = append(joined.XYs, at), append(joined.Labels, label)
+		}
+	}
+	joined.Plot(c, p)
 }
 
 // Bars stand on zero, each centred on its point's X in a place that is Width wide.

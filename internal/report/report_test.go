@@ -119,3 +119,13 @@ func TestFormats(t *testing.T) {
 		}
 	}
 }
+
+func TestLabelsAndMarksAreLegible(t *testing.T) {
+	dots := Dots{Points: []Point{{X: 1, Y: 100}, {X: 1, Y: 101}, {X: 3, Y: 100}}, Labels: []string{"gold", "silver", "bronze"}}
+	svg, err := Chart{Counts: true, Layers: []Layer{dots}}.SVG()
+	for _, want := range []string{">gold, silver<", ">bronze<", ">2<"} {
+		if err != nil || !strings.Contains(string(svg), want) {
+			t.Errorf("the chart lacks %s: %v", want, err)
+		}
+	}
+}

@@ -51,7 +51,7 @@ func (d *Deployment) Logs(ctx context.Context, f Filter) ([]journal.Record, erro
 		case err != nil:
 			return nil, err
 		case len(records) == maxRecords:
-			return nil, fmt.Errorf("more than %d decisions match: narrow them with --resource, --action, --from or --to", maxRecords)
+			return nil, fmt.Errorf("more than %d decisions match: name a resource, or narrow them with --action, --from or --to", maxRecords)
 		}
 		records = append(records, record)
 		if f.Limit > 0 && len(records) == f.Limit {

@@ -52,6 +52,7 @@ func (m *Month) Write(w io.Writer) error {
 	}
 	page.Add(report.Heading("How to read this"), report.Notes{
 		"Bills are worked out from the sizes held and the price list in the settings, by each kind's billing rule. Reserved capacity counts as paid for. The invoice differs by any discount that the price list lacks.",
+		"A resource that was opted in during the month is in both tables, each time for its own part of the month.",
 		"Tiercast's own cost is an estimate at list prices, with no free grant taken off.",
 		"The service level is the share of measured minutes in which the load fitted, in the dimension that came nearest to its budget. For CPU, gold is 99.8%, silver 99.5% and bronze 98%; memory is 99.8% in all three.",
 		"A restart is a change of tier. A change of instance count restarts nothing. For a resource that is only observed, sizes, restarts and the service level are simulated on its real load.",
@@ -67,6 +68,9 @@ func (m *Month) Summary() string {
 		return fmt.Sprintf("Tiercast only observed, and changed nothing. Scaling would have %s, before Tiercast's own cost of about %s.", m.outcome(m.Observed, "billed"), ownCost)
 	}
 	text := fmt.Sprintf("Scaling %s. Tiercast itself cost about %s.", m.outcome(m.Live, "that the original sizes would have cost"), ownCost)
+	if missed := m.missed(); len(missed) > 0 {
+		text += " The service level was missed by " + report.List(missed, 5) + "."
+	}
 	if m.WouldSave > 0 {
 		text += fmt.Sprintf(" Scaling the resources that are only observed would have saved %s more.", m.money(m.WouldSave))
 	}
@@ -87,13 +91,20 @@ func (m *Month) money(amount float64) string { return report.Money(amount, m.Cur
 // ones, or the observed ones if none is scaled.
 func (m *Month) Kept() (kept, of int) {
 	for _, r := range m.Resources {
-		if used, _ := m.foremost().of(r.Tally).BudgetUsed(r.Class); !math.IsNaN(used) {
-			if of++; used <= 1 {
-				kept++
-			}
+		if m.foremost().of(r.Tally).Measured > 0 {
+			of++
 		}
 	}
-	return kept, of
+	return of - len(m.missed()), of
+}
+
+func (m *Month) missed() (names []string) {
+	for _, r := range m.Resources {
+		if used, _ := m.foremost().of(r.Tally).BudgetUsed(r.Class); used > 1 {
+			names = append(names, r.Name)
+		}
+	}
+	return names
 }
 
 func (m *Month) foremost() side {
@@ -116,9 +127,12 @@ func (m *Month) figures() (figures report.Figures) {
 		figures = append(figures, report.Figure{Label: "Would save", Value: m.money(m.WouldSave), Note: "on what is only observed"})
 	}
 	kept, of := m.Kept()
+	level := report.Figure{Label: "Service level kept", Value: fmt.Sprintf("%d of %d", kept, of), Note: "resources" + simulated}
+	if kept < of {
+		level.Tone = report.Bad
+	}
 	totals := m.foremost().of(m.Tally)
-	return append(figures,
-		report.Figure{Label: "Service level kept", Value: fmt.Sprintf("%d of %d", kept, of), Note: "resources" + simulated},
+	return append(figures, level,
 		report.Figure{Label: "Restarts", Value: report.Number(float64(totals.Restarts), 0), Note: report.Number(perDay(totals.Restarts, totals), 1) + " a day per resource" + simulated},
 		report.Figure{Label: "Forecast band held", Value: report.Percent(m.BandHeld(), 1), Note: "of the time; the aim is " + report.Percent(decide.HighQuantile, 0)})
 }
@@ -159,7 +173,8 @@ func (m *Month) table(s side) report.Table {
 		}
 	}
 	var sum Tally
-	for i, r := range m.Resources {
+	for _, i := range m.ranked(s) {
+		r := m.Resources[i]
 		if totals := s.of(r.Tally); totals.Minutes > 0 {
 			row := []report.Cell{{Text: r.Name, Link: report.Anchor(i)}, {Text: r.Original.String()}}
 			table.Rows = append(table.Rows, append(row, cells(r.Tally, serviceLevel(r, totals))...))
@@ -168,6 +183,17 @@ func (m *Month) table(s side) report.Table {
 	}
 	table.Total = append(report.Cells("Total", ""), cells(sum, report.Cell{})...)
 	return table
+}
+
+// ranked returns the resources' places, those that saved the most on one side first.
+func (m *Month) ranked(s side) []int {
+	places := make([]int, len(m.Resources))
+	for i := range places {
+		places[i] = i
+	}
+	saving := func(i int) float64 { return s.of(m.Resources[i].Tally).Saving() }
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(saving(b), saving(a)) })
+	return places
 }
 
 func serviceLevel(r ResourceMonth, t Totals) report.Cell {

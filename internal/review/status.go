@@ -1,7 +1,9 @@
 package review
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/decide"
@@ -47,7 +49,7 @@ type ResourceStatus struct {
 	Trained    series.Minute `json:"trained,omitzero"`
 }
 
-// Status returns the resources that the deployment looks after now.
+// Status returns the resources that the deployment looks after now, by name.
 func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	now := d.heartbeat.Time
 	usage, err := state.ReadUsage(ctx, d.store, now-budgetWindow, now+1)
@@ -79,6 +81,7 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 			status.Resources = append(status.Resources, s)
 		}
 	}
+	slices.SortStableFunc(status.Resources, func(a, b ResourceStatus) int { return cmp.Compare(a.ID.Name(), b.ID.Name()) })
 	return status, nil
 }
 
