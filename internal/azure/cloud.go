@@ -18,6 +18,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resourcegraph/armresourcegraph"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 )
 
@@ -111,7 +112,7 @@ func (c *Cloud) List(ctx context.Context, kinds []catalog.Kind) (resource.Listin
 func gather[Place any](places []Place, list func(Place) ([]resource.Resource, error)) ([]resource.Resource, error) {
 	var all []resource.Resource
 	var mutex sync.Mutex
-	err := each(make(limiter, 8), places, func(place Place) error {
+	err := parallel.Try(parallel.AtOnce(8), places, func(place Place) error {
 		found, err := list(place)
 		mutex.Lock()
 		defer mutex.Unlock()

@@ -63,22 +63,3 @@ func cause(err error) string {
 func oneLine(text string) string {
 	return fmt.Sprintf("%.400s", strings.TrimSuffix(strings.Join(strings.Fields(text), " "), "."))
 }
-
-// summarise returns the first of some errors with a count of the rest, where errors.Join would give
-// a line for each.
-func summarise(errs []error) error {
-	var failed []error
-	for _, err := range errs {
-		if err != nil {
-			failed = append(failed, err)
-		}
-	}
-	switch len(failed) {
-	case 0:
-		return nil
-	case 1:
-		return failed[0]
-	default:
-		return &failure{fmt.Sprintf("%v (and %d more failures)", failed[0], len(failed)-1), errors.Join(failed...)}
-	}
-}

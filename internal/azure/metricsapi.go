@@ -14,6 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/monitor/query/azmetrics"
 
 	"tiercast/internal/metrics"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 )
@@ -22,7 +23,7 @@ import (
 // 93 days. It implements metrics.Source.
 type MetricsAPI struct {
 	connection *Connection
-	limit      limiter
+	limit      parallel.Limit
 
 	mutex   sync.Mutex
 	clients map[string]*azmetrics.Client // by region
@@ -31,14 +32,14 @@ type MetricsAPI struct {
 
 // MetricsAPI returns the source for resources in any subscription and region.
 func (c *Connection) MetricsAPI() *MetricsAPI {
-	return &MetricsAPI{connection: c, limit: make(limiter, 4), clients: map[string]*azmetrics.Client{}, lacking: map[metrics.Key]bool{}}
+	return &MetricsAPI{connection: c, limit: parallel.AtOnce(4), clients: map[string]*azmetrics.Client{}, lacking: map[metrics.Key]bool{}}
 }
 
 // Read returns at most the last 93 days of a request, and on an error the part that did arrive.
 func (a *MetricsAPI) Read(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
 	ctx = pace(ctx, request)
 	readings := &tally{Readings: metrics.Readings{}}
-	err := each(a.limit, planBatches(request), func(b metricBatch) error {
+	err := parallel.Try(a.limit, planBatches(request), func(b metricBatch) error {
 		return explainAccess("reading metrics in "+b.region, a.read(ctx, b, readings), "give this identity the Monitoring Reader role on the subscription")
 	})
 	return readings.Readings, err
@@ -72,7 +73,7 @@ func (a *MetricsAPI) read(ctx context.Context, b metricBatch, readings *tally) e
 		b.metrics = alone
 		errs = append(errs, a.read(ctx, b, readings))
 	}
-	return summarise(errs)
+	return parallel.Summary(errs)
 }
 
 func (a *MetricsAPI) withoutLacking(b metricBatch) []metrics.Definition {
@@ -155,7 +156,7 @@ func (a *MetricsAPI) fetch(ctx context.Context, b metricBatch, readings *tally) 
 			}
 		}
 	}
-	return summarise(errs)
+	return parallel.Summary(errs)
 }
 
 // keep adds a metric's values, or the number of instances that have one. A minute with no reading

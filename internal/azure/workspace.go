@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"tiercast/internal/metrics"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 )
@@ -34,7 +35,7 @@ const (
 type Workspace struct {
 	id     string
 	client *azlogs.Client
-	limit  limiter
+	limit  parallel.Limit
 }
 
 // Workspace returns the workspace with an ID, which the portal calls the workspace ID and the API
@@ -48,7 +49,7 @@ func (c *Connection) Workspace(id string) (*Workspace, error) {
 	options := &azlogs.ClientOptions{ClientOptions: c.clientOptions(service.Endpoint)}
 	options.Cloud.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{azlogs.ServiceName: service}
 	client, err := azlogs.NewClient(c.credential, options)
-	return &Workspace{id, client, make(limiter, queriesAtOnce)}, err
+	return &Workspace{id, client, parallel.AtOnce(queriesAtOnce)}, err
 }
 
 // Read returns the rows that the workspace holds, and on an error those that did arrive. The table
@@ -56,7 +57,7 @@ func (c *Connection) Workspace(id string) (*Workspace, error) {
 func (w *Workspace) Read(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
 	ctx = pace(ctx, request)
 	readings := &tally{Readings: metrics.Readings{}}
-	err := each(w.limit, planQueries(request), func(q logQuery) error {
+	err := parallel.Try(w.limit, planQueries(request), func(q logQuery) error {
 		return explainAccess("querying the workspace", w.run(ctx, q, readings), "give this identity the Log Analytics Reader role on it")
 	})
 	return readings.Readings, err

@@ -8,6 +8,7 @@ import (
 	"tiercast/internal/decide"
 	"tiercast/internal/guard"
 	"tiercast/internal/journal"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 )
 
@@ -40,7 +41,7 @@ func (t *tick) act(ctx context.Context, sh *shard) error {
 	t.results.Unlock()
 
 	unlogged := sh.Log(ctx, t.Store)
-	each(orders, parallelCalls, func(it *item) {
+	parallel.Each(parallel.AtOnce(callsAtOnce), orders, func(it *item) {
 		if unlogged != nil {
 			t.refused(it, &resource.Refusal{Cause: resource.Busy, Message: "it was not sent, because the journal could not be written"})
 		} else {

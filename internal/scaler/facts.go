@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tiercast/internal/decide"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 )
@@ -47,7 +48,7 @@ func (t *tick) inspect(ctx context.Context, items []*item) bool {
 	})
 	ctx, cancel := context.WithTimeout(ctx, stepTime/2)
 	defer cancel()
-	each(items, parallelCalls, func(it *item) {
+	parallel.Each(parallel.AtOnce(callsAtOnce), items, func(it *item) {
 		if facts, err := t.Cloud.Inspect(ctx, it.Resource.Resource); err != nil {
 			t.fail(fmt.Errorf("inspecting %s: %w", it.ID.Name(), err))
 			it.doubt("the sizes that it may have could not be read")

@@ -27,9 +27,9 @@ const (
 func (t *tick) read(ctx context.Context, shards []*shard) {
 	ctx, cancel := context.WithTimeout(ctx, 2*stepTime)
 	defer cancel()
-	each(shards, parallelShards, func(sh *shard) { t.readPresent(ctx, sh) })
+	eachShard(shards, func(sh *shard) { t.readPresent(ctx, sh) })
 	if t.only == nil {
-		each(shards, parallelShards, func(sh *shard) { t.readSpan(ctx, sh, sh.missed) })
+		eachShard(shards, func(sh *shard) { t.readSpan(ctx, sh, sh.missed) })
 		t.backfill(ctx, shards)
 	}
 }

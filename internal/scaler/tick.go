@@ -5,16 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"tiercast/internal/decide"
 	"tiercast/internal/journal"
 	"tiercast/internal/metrics"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/state"
@@ -23,9 +21,13 @@ import (
 
 // How many calls run at once: Log Analytics serves five queries at a time, and ARM ten writes a second.
 const (
-	parallelShards = 4
-	parallelCalls  = 8
+	shardsAtOnce = 4
+	callsAtOnce  = 8
 )
+
+func eachShard(shards []*shard, do func(*shard)) {
+	parallel.Each(parallel.AtOnce(shardsAtOnce), shards, do)
+}
 
 // tick is one run of the loop.
 type tick struct {
@@ -83,7 +85,7 @@ func (t *tick) run(ctx context.Context) {
 		t.tally(ctx, nil)
 		return
 	}
-	each(shards, parallelShards, t.enrol)
+	eachShard(shards, t.enrol)
 	var items []*item
 	t.histories = state.Histories{}
 	for _, sh := range shards {
@@ -103,7 +105,7 @@ func (t *tick) run(ctx context.Context) {
 		t.unheard = true
 		t.fail(err)
 	}
-	each(shards, parallelShards, func(sh *shard) {
+	eachShard(shards, func(sh *shard) {
 		for _, it := range sh.items {
 			t.prepare(ctx, it)
 			it.decision = decide.Propose(&it.subject, it.Deciding(), it.input)
@@ -111,7 +113,7 @@ func (t *tick) run(ctx context.Context) {
 		}
 	})
 	t.admit(ctx, shards, items)
-	each(shards, parallelShards, func(sh *shard) {
+	eachShard(shards, func(sh *shard) {
 		if err := t.act(ctx, sh); err != nil {
 			t.fail(fmt.Errorf("shard %d: %w", sh.Number, err))
 		}
@@ -122,7 +124,7 @@ func (t *tick) run(ctx context.Context) {
 func (t *tick) open(ctx context.Context) []*shard {
 	numbers := slices.Sorted(maps.Keys(t.work.Shards))
 	shards := make([]*shard, len(numbers))
-	each(numbers, parallelShards, func(number int) {
+	parallel.Each(parallel.AtOnce(shardsAtOnce), numbers, func(number int) {
 		sh := &shard{Shard: t.take(number)}
 		var err error
 		if sh.release, err = sh.Lease(ctx, t.Store); err != nil {
@@ -154,7 +156,7 @@ func (t *tick) due(sh *shard) bool {
 func (t *tick) close(ctx context.Context, shards []*shard) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
-	each(shards, parallelCalls, func(sh *shard) {
+	parallel.Each(parallel.AtOnce(callsAtOnce), shards, func(sh *shard) {
 		if !sh.dirty {
 			t.keep(sh.Shard)
 		}
@@ -215,34 +217,4 @@ func (t *tick) fail(err error) {
 	}
 }
 
-func (t *tick) result() (Summary, error) {
-	switch len(t.problems) {
-	case 0:
-		return t.summary, nil
-	case 1:
-		return t.summary, t.problems[0]
-	default:
-		return t.summary, fmt.Errorf("%w (and %d more problems)", t.problems[0], len(t.problems)-1)
-	}
-}
-
-// each calls do for every element, so many at a time. A panic comes back to the caller's goroutine,
-// where it fails one invocation and not the process.
-func each[T any](elements []T, atOnce int, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for _, element := range elements {
-		group.Go(func() (err error) {
-			defer func() {
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("%v\n%s", cause, debug.Stack())
-				}
-			}()
-			do(element)
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		panic(err)
-	}
-}
+func (t *tick) result() (Summary, error) { return t.summary, parallel.Summary(t.problems) }

@@ -7,6 +7,7 @@ import (
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/journal"
+	"tiercast/internal/parallel"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/state"
@@ -40,7 +41,7 @@ func (t *tick) track(ctx context.Context, items []*item) {
 			t.compare(it)
 		}
 	}
-	each(pending, parallelCalls, func(it *item) { t.follow(ctx, it) })
+	parallel.Each(parallel.AtOnce(callsAtOnce), pending, func(it *item) { t.follow(ctx, it) })
 }
 
 // follow asks Azure how the pending resize is going. With nothing to ask, or no answer, the listing
