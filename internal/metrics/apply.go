@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"tiercast/internal/catalog"
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
@@ -15,7 +17,7 @@ func (r Readings) Apply(h *series.History, of resource.Resource, served func(ser
 		reported := r.Of(of.ID, metric.Name)
 		for m := reported.Start; m < reported.End(); m++ {
 			switch value := reported.At(m); {
-			case series.Missing(value):
+			case series.Missing(value) || value == 0 && r.blank(of, m):
 			case !metric.Percent:
 				h.Signals[metric.Signal].Set(m, value)
 			case value > 0 || m < settled || metric.idles(h, m):
@@ -26,6 +28,15 @@ func (r Readings) Apply(h *series.History, of resource.Resource, served func(ser
 	for _, metric := range OfApps() {
 		r.applyApps(&h.Signals[metric.Signal], metric, of.Apps, settled)
 	}
+}
+
+// blank reports whether a minute's zeros are no measurement, however old: nothing that runs has no
+// memory, and no database has no data.
+func (r Readings) blank(of resource.Resource, m series.Minute) bool {
+	return slices.ContainsFunc(Of(of.Kind), func(metric Definition) bool {
+		witness := metric.Percent && metric.Dimension == series.Memory || !metric.Percent && metric.Signal == series.Storage
+		return witness && r.Of(of.ID, metric.Name).At(m) == 0
+	})
 }
 
 // idles reports whether a zero is believable at once: a database may do no IO while its CPU works.

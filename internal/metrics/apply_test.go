@@ -88,3 +88,19 @@ func TestAFreshMinuteWaitsForTheAppsThatMatter(t *testing.T) {
 	readings.Apply(&h, plan, nil, 11)
 	reads(t, h.Signals[series.Requests], 5, 1000, math.NaN(), 1005)
 }
+
+func TestAMinuteOfNothingButZerosIsNeverBelieved(t *testing.T) {
+	for _, c := range []struct {
+		kind              catalog.Kind
+		sku, cpu, witness string
+	}{{catalog.AppService, "S1", "CpuPercentage", "MemoryPercentage"}, {catalog.SQLDTU, "S3", "cpu_percent", "storage"}} {
+		readings := Readings{}
+		for i, witness := range []float64{0, 40} {
+			readings.Add(Key{"r", c.cpu}, series.Minute(10+i), 0)
+			readings.Add(Key{"r", c.witness}, series.Minute(10+i), witness)
+		}
+		var h series.History
+		readings.Apply(&h, resource.Resource{ID: "r", Kind: c.kind}, always(t, c.kind, catalog.Size{SKU: c.sku, Instances: 1}), 100)
+		reads(t, h.Load[series.CPU], math.NaN(), 0)
+	}
+}
