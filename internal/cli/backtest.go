@@ -12,7 +12,6 @@ import (
 
 	"tiercast/internal/backtest"
 	"tiercast/internal/catalog"
-	"tiercast/internal/importer"
 	"tiercast/internal/policy"
 	"tiercast/internal/report/backtests"
 	"tiercast/internal/resource"
@@ -22,20 +21,18 @@ import (
 
 // backtestFlags are the choices of one backtest. Those left zero come from the settings.
 type backtestFlags struct {
-	input                   *input
+	files                   *histories
 	policy, from            string
 	class                   settings.Class
-	kind                    catalog.Kind
-	windows                 bool
+	os                      catalog.OS
 	maxInstances            int
-	metricDelay, resizeTime time.Duration
-	current                 importer.Sizes
+	metricDelay, resizeTime length
 	catalog, settings       string
 	schedule, report, onnx  string
 }
 
 func backtestCommand(c *console) *cobra.Command {
-	f := &backtestFlags{kind: catalog.AppService}
+	f := &backtestFlags{os: catalog.Linux, metricDelay: length(10 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "backtest FILE...",
 		Short: "Show what scaling would have saved on histories in files",
@@ -48,22 +45,20 @@ Excel download. Those hold percentages, so they need --current.`,
 		Example: `  tiercast backtest history.csv --current P2v3x2 --report backtest.html
   tiercast backtest export.csv --current shop=P1v3x3,intranet=S2 --class gold
   tiercast backtest orders.csv --kind sql-vcore --current GP_Gen5_8`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return f.run(cmd, c, paths) },
 	}
-	f.input = inputFlags(cmd)
+	f.files = historyFlags(cmd, "the size that it has, like P1v3x2 or shop=P1v3x2; its price is the ceiling")
+	osFlag(cmd, &f.os)
 	flags := cmd.Flags()
 	flags.StringVar(&f.policy, "policy", "", "the `name` of the policy: "+strings.Join(append(policy.Names(), policy.Agent), ", ")+" (default planner)")
 	flags.Func("class", "the service `level` for CPU: gold 99.8%, silver 99.5% or bronze 98% (default silver)",
 		func(text string) error { return f.class.UnmarshalText([]byte(strings.ToLower(text))) })
-	flags.Func("kind", "the `kind` of resource: app-service, sql-dtu, sql-vcore, vm or scale-set (default app-service)",
-		func(text string) error { return f.kind.UnmarshalText([]byte(strings.ToLower(text))) })
-	flags.BoolVar(&f.windows, "windows", false, "use the prices of Windows, not Linux")
-	flags.Var(&f.current, "current", "the size that it has, like P1v3x2 or shop=P1v3x2; its price is the ceiling")
 	flags.StringVar(&f.catalog, "catalog", "", "a CSV `file` of sizes and prices to use instead of the built-in ones")
 	flags.StringVar(&f.settings, "settings", "", "a settings `file` whose limits apply")
 	flags.IntVar(&f.maxInstances, "max-instances", 0, "the most instances; 1 scales the tier alone (default: what the tier allows)")
-	flags.DurationVar(&f.metricDelay, "metric-delay", 10*time.Minute, "the time until a row of metrics can be read")
-	flags.DurationVar(&f.resizeTime, "resize-time", 0, "the time until a new size serves (default 7m, and 5m for a database)")
+	flags.Var(&f.metricDelay, "metric-delay", "the time until a row of metrics can be read")
+	flags.Var(&f.resizeTime, "resize-time", "the time until a new size serves (default 7m, and 5m for a database)")
 	flags.StringVar(&f.from, "from", "", "the `time` at which the replay starts (default: after the first 80%)")
 	flags.StringVar(&f.schedule, "schedule", "", "write the policy's resizes to this CSV `file`")
 	flags.StringVar(&f.report, "report", "", "write a report with charts to this HTML `file`")
@@ -72,12 +67,12 @@ Excel download. Those hold percentages, so they need --current.`,
 }
 
 func (f *backtestFlags) run(cmd *cobra.Command, c *console, paths []string) error {
-	if err := f.check(cmd, paths); err != nil {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
-	options := backtest.Options{MetricDelay: series.Minutes(f.metricDelay), FineTune: true, Seed: c.seed, TradeOff: f.report != ""}
+	options := backtest.Options{MetricDelay: series.Minutes(time.Duration(f.metricDelay)), FineTune: true, Seed: c.seed, TradeOff: f.report != ""}
 	if f.from != "" {
-		from, err := f.input.time("--from", f.from)
+		from, err := f.files.time("--from", f.from)
 		if err != nil {
 			return err
 		}
@@ -116,18 +111,16 @@ func (f *backtestFlags) run(cmd *cobra.Command, c *console, paths []string) erro
 	return show(c, results, backtestText)
 }
 
-func (f *backtestFlags) check(cmd *cobra.Command, paths []string) error {
-	const longest = 6 * time.Hour // forecasts say little of use beyond it
+func (f *backtestFlags) check(cmd *cobra.Command) error {
+	const longest = length(6 * time.Hour) // forecasts say little of use beyond it
 	given := cmd.Flags().Changed
 	switch {
-	case len(paths) == 0:
-		return errors.New("name a file with a history, as in: tiercast backtest history.csv")
 	case given("max-instances") && f.maxInstances < 1:
 		return fmt.Errorf("--max-instances %d must be 1 or more", f.maxInstances)
 	case f.metricDelay < 0 || f.metricDelay > longest:
-		return fmt.Errorf("--metric-delay %s must be from 0m to 6h", f.metricDelay)
+		return fmt.Errorf("--metric-delay %s must be from 0m to 6h", &f.metricDelay)
 	case given("resize-time") && (f.resizeTime <= 0 || f.resizeTime > longest):
-		return fmt.Errorf("--resize-time %s must be from 1m to 6h", f.resizeTime)
+		return fmt.Errorf("--resize-time %s must be from 1m to 6h", &f.resizeTime)
 	}
 	if _, err := policy.Named(f.policy); err != nil && given("policy") && f.policy != policy.Agent {
 		return fmt.Errorf("--policy: %w", err)
@@ -142,7 +135,7 @@ func (f *backtestFlags) cases(paths []string) (cases []backtest.Case, err error)
 		return nil, err
 	}
 	if f.catalog != "" {
-		table, err := f.input.table(f.catalog)
+		table, err := f.files.table(f.catalog)
 		if err != nil {
 			return nil, err
 		}
@@ -150,26 +143,20 @@ func (f *backtestFlags) cases(paths []string) (cases []backtest.Case, err error)
 			return nil, err
 		}
 	}
-	os := catalog.Linux
-	if f.windows {
-		os = catalog.Windows
+	sizes := s.Prices.For(f.files.kind, f.os)
+	workloads, err := f.files.read(paths, sizes)
+	if err != nil {
+		return nil, err
 	}
-	sizes := s.Prices.For(f.kind, os)
-	for _, path := range paths {
-		workloads, err := importer.Read(path, importer.Options{Format: f.input.Format, Catalog: sizes, Current: f.current})
-		if err != nil {
-			return nil, err
-		}
-		for _, w := range workloads {
-			r := resource.Resource{ID: cmp.Or(w.ID, resource.NewID(w.Name)), Kind: f.kind, OS: os, Size: w.Current.Size}
-			rules := s.For(r)
-			rules.Policy, rules.Class = cmp.Or(f.policy, rules.Policy), cmp.Or(f.class, rules.Class)
-			rules.MaxInstances = cmp.Or(f.maxInstances, rules.MaxInstances)
-			rules.ResizeTime = cmp.Or(settings.Duration(f.resizeTime), rules.ResizeTime)
-			cases = append(cases, backtest.Case{
-				Name: w.Name, Resource: r, Rules: rules, Catalog: sizes, History: w.History, AnyTime: true, Warnings: w.Notes,
-			})
-		}
+	for _, w := range workloads {
+		r := resource.Resource{ID: cmp.Or(w.ID, resource.NewID(w.Name)), Kind: f.files.kind, OS: f.os, Size: w.Current.Size}
+		rules := s.For(r)
+		rules.Policy, rules.Class = cmp.Or(f.policy, rules.Policy), cmp.Or(f.class, rules.Class)
+		rules.MaxInstances = cmp.Or(f.maxInstances, rules.MaxInstances)
+		rules.ResizeTime = cmp.Or(settings.Duration(f.resizeTime), rules.ResizeTime)
+		cases = append(cases, backtest.Case{
+			Name: w.Name, Resource: r, Rules: rules, Catalog: sizes, History: w.History, AnyTime: true, Warnings: w.Notes,
+		})
 	}
 	return cases, nil
 }

@@ -70,12 +70,14 @@ func TestBacktestLeavesOutAShortHistoryAmongOthers(t *testing.T) {
 
 func TestBacktestRefusals(t *testing.T) {
 	short := backtestHistory(t, "new.csv", 1)
-	refuse(t, "name a file", "backtest")
+	refuse(t, "as in: tiercast backtest history.csv", "backtest")
 	refuse(t, "too little history", "backtest", short)
 	refuse(t, "one of the policies", "backtest", short, "--policy", "oracle")
 	refuse(t, "--max-instances 0", "backtest", short, "--max-instances", "0")
 	refuse(t, "--metric-delay", "backtest", short, "--metric-delay", "-1m")
 	refuse(t, "--resize-time", "backtest", short, "--resize-time", "0m")
 	refuse(t, "--from", "backtest", short, "--from", "soon")
+	refuse(t, `names "nwe"`, "backtest", short, "--current", "nwe=P1v3")
+	refuse(t, "linux or windows", "backtest", short, "--os", "dos")
 	refuse(t, "P9v9", "backtest", short, "--current", "P9v9")
 }

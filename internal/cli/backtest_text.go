@@ -2,11 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"tiercast/internal/backtest"
 	"tiercast/internal/report"
+	"tiercast/internal/report/backtests"
 )
 
 func backtestText(c *console, results []*backtest.Result) {
@@ -42,9 +42,9 @@ func backtestTable(c *console, r *backtest.Result) {
 	}
 	add("size", backtestSizes)
 	add("tuned multipliers", backtestMultipliers)
-	add("bill", func(o backtest.Outcome) string { return fmt.Sprintf("%.2f %s", o.Bill, r.Currency) })
-	add("bill a month", func(o backtest.Outcome) string { return fmt.Sprintf("%.0f %s", o.Monthly(), r.Currency) })
-	add("service level", backtestKept)
+	add("bill", func(o backtest.Outcome) string { return report.Cents(o.Bill, r.Currency) })
+	add("bill a month", func(o backtest.Outcome) string { return report.Money(o.Monthly(), r.Currency) })
+	add("service level", func(o backtest.Outcome) string { return backtests.Kept(o).Text })
 	for _, d := range r.Dimensions {
 		add(d.Label()+": time short", func(o backtest.Outcome) string { return report.Percent(o.Short[d], 2) })
 		add(d.Label()+": lacking when short", func(o backtest.Outcome) string { return report.Percent(o.Lacking[d], 1) })
@@ -66,10 +66,10 @@ func backtestSummary(c *console, results []*backtest.Result) {
 	total := 0.0
 	for _, r := range results {
 		total += r.Verdict.Saving()
-		rows = append(rows, []string{r.Name, string(r.Verdict.Advice), strconv.FormatFloat(r.Verdict.Saving(), 'f', 0, 64)})
+		rows = append(rows, []string{r.Name, string(r.Verdict.Advice), report.Cents(r.Verdict.Saving(), r.Currency)})
 	}
-	rows = append(rows, []string{"all", "", strconv.FormatFloat(total, 'f', 0, 64)})
-	c.table([]string{"resource", "advice", "saving a month (" + results[0].Currency + ")"}, rows)
+	rows = append(rows, []string{"total", "", report.Cents(total, results[0].Currency)})
+	c.table([]string{"resource", "advice", "saving a month"}, rows)
 }
 
 func backtestMultipliers(o backtest.Outcome) string {
@@ -79,14 +79,7 @@ func backtestMultipliers(o backtest.Outcome) string {
 	case o.Up > 0:
 		return fmt.Sprintf("up %.2f", o.Up)
 	}
-	return "-"
-}
-
-func backtestKept(o backtest.Outcome) string {
-	if o.Kept {
-		return "kept"
-	}
-	return "missed"
+	return report.Nothing
 }
 
 // backtestSizes names the cheapest and the dearest size of an outcome.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,4 +28,14 @@ func historyFlags(cmd *cobra.Command, currentUsage string) *histories {
 
 func (h *histories) read(paths []string, sizes *catalog.Catalog) ([]importer.Workload, error) {
 	return importer.ReadAll(paths, importer.Options{Format: h.Format, Catalog: sizes, Current: h.current})
+}
+
+// osFlag gives a command the choice of whose prices apply.
+func osFlag(cmd *cobra.Command, os *catalog.OS) {
+	cmd.Flags().Func("os", "the operating `system`, for its prices: linux or windows (default linux)", func(text string) error {
+		if *os = catalog.OS(strings.ToLower(text)); *os != catalog.Linux && *os != catalog.Windows {
+			return errors.New("write linux or windows")
+		}
+		return nil
+	})
 }
