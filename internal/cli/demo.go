@@ -32,7 +32,7 @@ a file, on one plan. Nothing reaches Azure.`,
 	in := inputFlags(cmd)
 	cmd.Flags().StringVar(&trace, "trace", "", "a `file` with the load of one plan, as backtest reads it")
 	cmd.Flags().Var(&current, "current", "the size that a trace's percentages are of, like P1v3x2")
-	cmd.Flags().StringVar(&out, "out", "tiercast-demo", "the `folder` for the logs, state and models; an earlier demo's are replaced")
+	cmd.Flags().StringVarP(&out, "out", "o", "tiercast-demo", "the `folder` for the logs, state and models; an earlier demo's are replaced")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		scenario := demo.Mixed(c.seed)
 		if trace != "" {

@@ -42,7 +42,7 @@ place of Azure. The commands below deploy Tiercast into it, let time pass and ca
 	flags.IntVar(&f.fleet.VMs, "vms", 1, "how many VMs")
 	flags.IntVar(&f.fleet.ScaleSets, "scale-sets", 1, "how many scale sets")
 	flags.IntVar(&f.port, "port", 0, "the port to listen on (default: any free one)")
-	flags.StringVar(&f.out, "out", "", "a `folder` in which to keep the deployment's storage (default: a temporary one)")
+	flags.StringVarP(&f.out, "out", "o", "", "a `folder` in which to keep the deployment's storage (default: a temporary one)")
 	flags.StringVar(&f.envFile, "env-file", "", "also write the variables to this `file`, as NAME=value lines")
 	cmd.AddCommand(sandboxDeployCommand(c), sandboxAdvanceCommand(c), sandboxOutageCommand(c), sandboxSurgeCommand(c), sandboxResizeCommand(c))
 	return cmd
@@ -83,7 +83,7 @@ func (f sandboxFlags) announce(c *console, playground *demo.Playground) error {
 	err := show(c, env, func(c *console, _ map[string]string) {
 		c.say("export %s", strings.Join(lines, "\nexport "))
 	})
-	fmt.Fprint(c.err, "\nThen try:\n  tiercast assess\n  tiercast sandbox deploy\n  tiercast sandbox advance 24h\n  tiercast status\n\nPress Ctrl-C to stop.\n")
+	fmt.Fprint(c.err, "\nThen try:\n  tiercast assess\n  tiercast sandbox deploy\n  tiercast sandbox advance 6h\n  tiercast status\n\nPress Ctrl-C to stop.\n")
 	if err != nil || f.envFile == "" {
 		return err
 	}

@@ -38,24 +38,41 @@ func sandboxAdvanceCommand(c *console) *cobra.Command {
 		Use:     "advance DURATION",
 		Short:   "Let time pass in the sandbox",
 		Long:    "Moves the running sandbox's clock ahead. A deployed function app runs in each of those minutes.",
-		Example: "  tiercast sandbox advance 90m\n  tiercast sandbox advance 48h",
+		Example: "  tiercast sandbox advance 90m\n  tiercast sandbox advance 2d",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			length, err := time.ParseDuration(args[0])
-			if err != nil || length <= 0 || length > 93*24*time.Hour {
-				return fmt.Errorf("%q is not a length of time of up to 93 days: write one like 90m or 48h", args[0])
+			var by time.Duration
+			if err := (*length)(&by).Set(args[0]); err != nil || by <= 0 || by > 93*24*time.Hour {
+				return fmt.Errorf("%q is not a length of time of up to 93 days: write one like 90m or 2d", args[0])
 			}
 			remote, err := sandboxRemote()
 			if err != nil {
 				return err
 			}
-			reply, err := remote.Advance(cmd.Context(), int(series.Minutes(length)), c.progress("Letting "+args[0]+" pass"))
+			reply, err := remote.Advance(cmd.Context(), int(series.Minutes(by)), c.progress("Letting "+args[0]+" pass"))
 			if err != nil {
 				return err
 			}
-			return sandboxShow(c, reply, "Tiercast ordered "+report.Count(len(reply.Resizes), "resize"))
+			return sandboxShow(c, reply, sandboxResizes(reply.Resizes))
 		},
 	}
+}
+
+func sandboxResizes(resizes []demo.Resize) string {
+	simulated := 0
+	for _, r := range resizes {
+		if r.Simulated {
+			simulated++
+		}
+	}
+	text := "Tiercast ordered " + report.Count(len(resizes)-simulated, "resize")
+	if simulated > 0 {
+		text += fmt.Sprintf(", and simulated %d where it only observes", simulated)
+	}
+	if len(resizes) > 0 {
+		text += " (see tiercast logs --action resize)"
+	}
+	return text
 }
 
 func sandboxOutageCommand(c *console) *cobra.Command {
@@ -66,9 +83,10 @@ func sandboxOutageCommand(c *console) *cobra.Command {
 		Example: "  tiercast sandbox outage shop --for 40m",
 		Args:    cobra.ExactArgs(1),
 	}
-	length := cmd.Flags().Duration("for", 40*time.Minute, "how long it lasts")
+	lasts := 40 * time.Minute
+	cmd.Flags().Var((*length)(&lasts), "for", "how long it lasts")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		return sandboxSend(cmd.Context(), c, demo.Order{Resource: names[0], Minutes: int(series.Minutes(*length))}, "The outage has begun")
+		return sandboxSend(cmd.Context(), c, demo.Order{Resource: names[0], Minutes: int(series.Minutes(lasts))}, "The outage has begun")
 	}
 	return cmd
 }
@@ -81,13 +99,14 @@ func sandboxSurgeCommand(c *console) *cobra.Command {
 		Example: "  tiercast sandbox surge shop --times 3 --for 2h",
 		Args:    cobra.ExactArgs(1),
 	}
-	length := cmd.Flags().Duration("for", time.Hour, "how long it lasts")
+	lasts := time.Hour
+	cmd.Flags().Var((*length)(&lasts), "for", "how long it lasts")
 	times := cmd.Flags().Float64("times", 2, "what the traffic is multiplied by")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if !(*times > 0 && *times <= 1000) {
 			return errors.New("--times takes a number above 0 and up to 1000")
 		}
-		return sandboxSend(cmd.Context(), c, demo.Order{Resource: names[0], Minutes: int(series.Minutes(*length)), Surge: *times}, "The surge has begun")
+		return sandboxSend(cmd.Context(), c, demo.Order{Resource: names[0], Minutes: int(series.Minutes(lasts)), Surge: *times}, "The surge has begun")
 	}
 	return cmd
 }

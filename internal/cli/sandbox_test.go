@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,8 +42,9 @@ func sandboxStart(t *testing.T, flags ...string) {
 func TestSandboxLetsANewcomerObserveOptInAndMeetAColleague(t *testing.T) {
 	sandboxStart(t, "--plans", "1", "--databases", "0", "--vms", "0", "--scale-sets", "0")
 	advance := func(length string) demo.Reply { return result[demo.Reply](t, "sandbox", "advance", length) }
+	ordered := func(r demo.Resize) bool { return !r.Simulated }
 	began := result[demo.Reply](t, "sandbox", "deploy")
-	if observed := advance("25m"); len(observed.Resizes) > 0 || observed.Problem != "" || observed.Now < began.Now+25 {
+	if observed := advance("25m"); slices.ContainsFunc(observed.Resizes, ordered) || observed.Problem != "" || observed.Now < began.Now+25 {
 		t.Errorf("while observing from %s: %+v", began.Now, observed)
 	}
 
@@ -52,7 +54,7 @@ func TestSandboxLetsANewcomerObserveOptInAndMeetAColleague(t *testing.T) {
 	}
 	succeed(t, "sandbox", "surge", "shop", "--times", "20", "--for", "2h")
 	succeed(t, "sandbox", "deploy", settings)
-	if scaled := advance("30m"); len(scaled.Resizes) == 0 {
+	if scaled := advance("30m"); !slices.ContainsFunc(scaled.Resizes, ordered) {
 		t.Errorf("after opting in, under a surge: %+v", scaled)
 	}
 
@@ -67,7 +69,7 @@ func TestSandboxLetsANewcomerObserveOptInAndMeetAColleague(t *testing.T) {
 	refuse(t, "no resource shoe: name one such as shop", "sandbox", "outage", "shoe")
 	refuse(t, "a minute or more", "sandbox", "outage", "shop", "--for", "0s")
 	refuse(t, "cannot have the size P1v3x31", "sandbox", "resize", "shop", "P1v3x31")
-	refuse(t, "like 90m or 48h", "sandbox", "advance", "soon")
+	refuse(t, "like 90m or 2d", "sandbox", "advance", "soon")
 }
 
 func TestSandboxCommandsSayWhatIsMissing(t *testing.T) {

@@ -11,10 +11,13 @@ import (
 	"time"
 
 	"tiercast/internal/catalog"
+	"tiercast/internal/decide"
+	"tiercast/internal/journal"
 	"tiercast/internal/resource"
 	"tiercast/internal/sandbox"
 	"tiercast/internal/series"
 	"tiercast/internal/settings"
+	"tiercast/internal/store"
 )
 
 // Playground is a sandbox with a fleet and a month of history. Its clock keeps pace with the real
@@ -76,7 +79,7 @@ func (p *Playground) obey(ctx context.Context, order Order) (Reply, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	az := p.site.azure
-	writes := az.Calls(sandbox.ARMWrites)
+	began := series.MinuteOf(az.Now())
 	var reply Reply
 	note := func(err error) {
 		if err != nil {
@@ -99,10 +102,11 @@ func (p *Playground) obey(ctx context.Context, order Order) (Reply, error) {
 		note(p.site.fire(ctx))
 	}
 	reply.Now, reply.Deployed, reply.Resizes = series.MinuteOf(az.Now()), p.site.host != nil, []Resize{}
-	for _, w := range az.WritesAfter(writes) {
-		if w.Accepted {
-			reply.Resizes = append(reply.Resizes, Resize{Time: w.At, Resource: w.Resource.Name(), From: w.From, To: w.To})
+	for r, err := range journal.Read(ctx, store.Folder(p.site.dir), journal.Query{From: began + 1, Action: decide.Resize}) {
+		if err != nil {
+			return reply, err
 		}
+		reply.Resizes = append(reply.Resizes, resizeOf(r))
 	}
 	return reply, ctx.Err()
 }

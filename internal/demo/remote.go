@@ -38,7 +38,7 @@ type Order struct {
 type Reply struct {
 	Now      series.Minute `json:"now"`
 	Deployed bool          `json:"deployed"`
-	// Resizes are those that Azure accepted meanwhile, and Problem the last failure of a function.
+	// Resizes are those of the minutes that passed, and Problem the last failure of a function.
 	Resizes []Resize `json:"resizes"`
 	Problem string   `json:"problem,omitempty"`
 }

@@ -68,14 +68,20 @@ func scoreOf(o sandbox.Outcome) Score {
 	return Score{o.Bill, o.ServiceLevel(series.CPU), o.ServiceLevel(series.Memory)}
 }
 
-// Resize is one that Tiercast ordered. Its cause and reason are known only from the journal.
+// Resize is one that the journal records.
 type Resize struct {
 	Time     series.Minute `json:"time"`
 	Resource string        `json:"resource"`
 	From     catalog.Size  `json:"from"`
 	To       catalog.Size  `json:"to"`
-	Cause    decide.Cause  `json:"cause,omitempty"`
-	Reason   string        `json:"reason,omitempty"`
+	Cause    decide.Cause  `json:"cause"`
+	Reason   string        `json:"reason"`
+	// Simulated is set for one that observe mode only pretended to make.
+	Simulated bool `json:"simulated,omitempty"`
+}
+
+func resizeOf(r journal.Record) Resize {
+	return Resize{r.Time, r.Resource.Name(), r.From, r.To, r.Cause, r.Reason, r.Simulated}
 }
 
 // Progress starts a stage of the work, and returns the function that hears how far it has come.
@@ -165,7 +171,7 @@ func (result *Result) readJournal(ctx context.Context, first resource.ID) error 
 			return err
 		}
 		if r.Action == decide.Resize {
-			result.Resizes = append(result.Resizes, Resize{r.Time, r.Resource.Name(), r.From, r.To, r.Cause, r.Reason})
+			result.Resizes = append(result.Resizes, resizeOf(r))
 		}
 		if r.Engine != "none" {
 			result.Engine = r.Engine

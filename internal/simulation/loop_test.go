@@ -162,7 +162,7 @@ func TestTheHandlerMakesTheSameResizesAsTheBacktest(t *testing.T) {
 	const delay, from, to = 4, synthetic.Monday + 3*series.Day + 5*series.Hour, synthetic.Monday + 3*series.Day + 20*series.Hour
 	az := sandbox.New(sandbox.Config{Now: from, History: from - synthetic.Monday, Ideal: true, LogDelay: delay})
 	var cases []backtest.Case
-	for kind, shape := range map[catalog.Kind]synthetic.Shape{catalog.AppService: synthetic.Bursty, catalog.SQLVCore: synthetic.Office, catalog.VM: synthetic.Shop} {
+	for kind, shape := range map[catalog.Kind]synthetic.Shape{catalog.AppService: synthetic.Bursty, catalog.SQLVCore: synthetic.Bursty, catalog.VM: synthetic.Shop} {
 		spec, h := idle(kind), &series.History{}
 		load := sandbox.Synthetic(synthetic.Workload{Shape: shape, Seed: 2, Cores: 10, MemoryGiB: 5})
 		capacity := must(catalog.Builtin().For(kind, spec.OS).Find(spec.Size)).Capacity
