@@ -64,6 +64,10 @@ type deployment struct {
 
 func deploy(t *testing.T, yaml string, config sandbox.Config) *deployment {
 	t.Parallel()
+	return newDeployment(t, yaml, config)
+}
+
+func newDeployment(t *testing.T, yaml string, config sandbox.Config) *deployment {
 	config.History = cmp.Or(config.History, 2*series.Day)
 	d := &deployment{T: t, Azure: sandbox.New(config)}
 	connection := must(azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: d.Azure}))

@@ -23,11 +23,12 @@ import (
 	"tiercast/internal/upstream"
 )
 
-// A tick ends before the next begins. Reading gets only a part of that, so that a slow service
-// still leaves time to record and act.
+// A tick ends before the next begins. No one service may use up the time for reading, nor all of them
+// together that for recording and acting.
 const (
 	tickTime = 55 * time.Second
 	stepTime = 10 * time.Second
+	actTime  = 15 * time.Second
 )
 
 // skew is how many minutes a tick's time may be from Azure's before Azure's is taken.

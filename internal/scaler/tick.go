@@ -94,12 +94,15 @@ func (t *tick) run(ctx context.Context) {
 			t.histories[r.ID] = r.History
 		}
 	}
-	t.survey(ctx, items)
-	t.track(ctx, items)
+	deadline, _ := ctx.Deadline() // every tick has one
+	reading, cancel := context.WithDeadline(ctx, deadline.Add(-actTime))
+	defer cancel()
+	t.survey(reading, items)
+	t.track(reading, items)
 	if !t.restoring {
-		t.read(ctx, shards)
-		t.fail(t.Models.Refresh(ctx))
-		t.refreshObjectives(ctx, items)
+		t.read(reading, shards)
+		t.fail(t.Models.Refresh(reading))
+		t.refreshObjectives(reading, items)
 	}
 	if err := t.control.Refresh(ctx, t.Store); err != nil {
 		t.unheard = true
@@ -107,12 +110,12 @@ func (t *tick) run(ctx context.Context) {
 	}
 	eachShard(shards, func(sh *shard) {
 		for _, it := range sh.items {
-			t.prepare(ctx, it)
+			t.prepare(reading, it)
 			it.decision = decide.Propose(&it.subject, it.Deciding(), it.input)
 			sh.Spent += t.account(it)
 		}
 	})
-	t.admit(ctx, shards, items)
+	t.admit(reading, shards, items)
 	eachShard(shards, func(sh *shard) {
 		if err := t.act(ctx, sh); err != nil {
 			t.fail(fmt.Errorf("shard %d: %w", sh.Number, err))
