@@ -11,6 +11,7 @@ import (
 	"tiercast/internal/report"
 	"tiercast/internal/series"
 	"tiercast/internal/state"
+	"tiercast/internal/store"
 )
 
 const (
@@ -86,7 +87,7 @@ func (e *examination) models(ctx context.Context) string {
 		}
 		if version, ok := manifest.Live(id); ok && slices.Contains(manifest.Models[id].Versions, version) {
 			live++
-			if _, err := registry.Load(ctx, e.Store, version); errors.Is(err, registry.ErrDamaged) {
+			if _, err := registry.Load(ctx, e.Store, version); errors.Is(err, store.ErrDamaged) {
 				e.about(id, "models", Failure, "its model is damaged", retrain)
 			} else if e.failed("models", err, "run tiercast doctor again") {
 				break

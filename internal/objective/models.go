@@ -2,7 +2,6 @@ package objective
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -18,9 +17,6 @@ const (
 	version = 1
 )
 
-// ErrDamaged is wrapped around stored models that cannot be used. The next training replaces them.
-var ErrDamaged = errors.New("damaged")
-
 // Fitted is an app's model, with when it was fitted.
 type Fitted struct {
 	At    series.Minute `json:"at"`
@@ -31,6 +27,8 @@ type document struct {
 	Version int                    `json:"version"`
 	Apps    map[resource.ID]Fitted `json:"apps"`
 }
+
+func (d document) FormatVersion() int { return d.Version }
 
 // Models holds the published model of each app that has an objective. Goroutines may share it.
 type Models struct {
@@ -48,28 +46,24 @@ func NewModels(s store.Store) *Models { return &Models{store: s} }
 func (m *Models) Refresh(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	data, latest, err := m.store.Read(ctx, blob, m.held)
+	var stored document
+	latest, err := store.ReadJSON(ctx, m.store, blob, m.held, version, &stored)
 	switch {
 	case errors.Is(err, store.ErrUnchanged):
 		return nil
 	case errors.Is(err, store.ErrNotFound):
 		m.held, m.apps = store.Absent, nil
 		return nil
-	case err != nil:
-		return fmt.Errorf("reading %s: %w", blob, err)
-	}
-	var stored document
-	err = json.Unmarshal(data, &stored)
-	if stored.Version > version {
-		return fmt.Errorf("%s was written by a later release: upgrade this one", blob)
+	case err != nil && !errors.Is(err, store.ErrDamaged):
+		return err
 	}
 	m.held = latest
-	sound := err == nil && stored.Version > 0
+	sound := err == nil
 	for _, app := range stored.Apps {
 		sound = sound && app.Model != nil && app.Model.Sound()
 	}
 	if !sound {
-		return fmt.Errorf("%s is %w: the next run of TrainModels replaces it", blob, ErrDamaged)
+		return fmt.Errorf("%s is %w: the next run of TrainModels replaces it", blob, store.ErrDamaged)
 	}
 	m.apps = stored.Apps
 	return nil
@@ -86,13 +80,10 @@ func (m *Models) Of(app resource.ID) Fitted {
 func (m *Models) Publish(ctx context.Context, apps map[resource.ID]Fitted) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	data, err := json.Marshal(document{version, apps})
-	if err == nil {
-		m.held, err = m.store.Write(ctx, blob, data, m.held)
-	}
+	latest, err := store.WriteJSON(ctx, m.store, blob, document{version, apps}, m.held)
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", blob, err)
+		return err
 	}
-	m.apps = apps
+	m.held, m.apps = latest, apps
 	return nil
 }

@@ -6,7 +6,6 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -28,14 +27,14 @@ const (
 // Generalist stands in for a resource's ID to name the model that all of a customer's resources share.
 const Generalist resource.ID = "generalist"
 
-// ErrDamaged is wrapped around a manifest or a model that must not be used.
-var ErrDamaged = errors.New("damaged")
-
 // Manifest lists the models.
 type Manifest struct {
 	Format int                   `json:"format"`
 	Models map[resource.ID]Entry `json:"models"`
 }
+
+// FormatVersion implements store.Document.
+func (m Manifest) FormatVersion() int { return m.Format }
 
 // Entry is the life of one resource's model, or of the Generalist.
 type Entry struct {
@@ -99,22 +98,17 @@ func ReadManifest(ctx context.Context, s store.Store) (Manifest, error) {
 // comes back empty, with its version.
 func readManifest(ctx context.Context, s store.Store, held store.Version) (Manifest, store.Version, error) {
 	empty := Manifest{Format: format, Models: map[resource.ID]Entry{}}
-	data, version, err := s.Read(ctx, manifestName, held)
-	if errors.Is(err, store.ErrNotFound) {
-		return empty, store.Absent, nil
-	}
-	if err != nil {
-		return empty, held, fmt.Errorf("reading %s: %w", manifestName, err)
-	}
 	var manifest Manifest
-	err = json.Unmarshal(data, &manifest)
-	if manifest.Format > format {
-		return empty, held, fmt.Errorf("%s has format %d, and this release reads %d: upgrade Tiercast", manifestName, manifest.Format, format)
+	switch version, err := store.ReadJSON(ctx, s, manifestName, held, format, &manifest); {
+	case errors.Is(err, store.ErrNotFound):
+		return empty, store.Absent, nil
+	case errors.Is(err, store.ErrDamaged), err == nil && manifest.Models == nil:
+		return empty, version, fmt.Errorf("%s is %w: the next training run will replace it", manifestName, store.ErrDamaged)
+	case err != nil:
+		return empty, held, err
+	default:
+		return manifest, version, nil
 	}
-	if err != nil || manifest.Models == nil {
-		return empty, version, fmt.Errorf("%s is %w: the next training run will replace it", manifestName, ErrDamaged)
-	}
-	return manifest, version, nil
 }
 
 // update applies a change to the manifest, afresh each time that another writer gets there first.
@@ -122,20 +116,14 @@ func readManifest(ctx context.Context, s store.Store, held store.Version) (Manif
 func update(ctx context.Context, s store.Store, change func(Manifest) (bool, error)) error {
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, 2*time.Second) {
 		manifest, version, err := readManifest(ctx, s, store.Absent)
-		if err != nil && !errors.Is(err, ErrDamaged) {
+		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 		if changed, err := change(manifest); err != nil || !changed {
 			return err
 		}
-		data, err := json.Marshal(manifest)
-		if err != nil {
-			return fmt.Errorf("encoding %s: %w", manifestName, err)
-		}
-		if _, err = s.Write(ctx, manifestName, data, version); err == nil {
-			return nil
-		} else if !errors.Is(err, store.ErrConflict) {
-			return fmt.Errorf("writing %s: %w", manifestName, err)
+		if _, err := store.WriteJSON(ctx, s, manifestName, manifest, version); !errors.Is(err, store.ErrConflict) {
+			return err
 		}
 		select {
 		case <-time.After(rand.N(wait)):

@@ -81,18 +81,18 @@ func upload(ctx context.Context, s store.Store, result Result) (Version, error) 
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-// Load reads a version's model. One that is lost, altered or unusable gives ErrDamaged.
+// Load reads a version's model. One that is lost, altered or unusable gives store.ErrDamaged.
 func Load(ctx context.Context, s store.Store, version Version) (*forecast.Model, error) {
 	data, _, err := s.Read(ctx, version.Blob, store.Absent)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("reading the model %s: %w", version.Name, err)
 	}
 	if checksum(data) != version.SHA256 {
-		return nil, fmt.Errorf("the model %s is %w: %s is lost or fails its checksum", version.Name, ErrDamaged, version.Blob)
+		return nil, fmt.Errorf("the model %s is %w: %s is lost or fails its checksum", version.Name, store.ErrDamaged, version.Blob)
 	}
 	model, err := forecast.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("the model %s is %w: %w", version.Name, ErrDamaged, err)
+		return nil, fmt.Errorf("the model %s is %w: %w", version.Name, store.ErrDamaged, err)
 	}
 	return model, nil
 }

@@ -116,7 +116,7 @@ func (r *Registry) load(ctx context.Context, version Version) *forecast.Packed {
 		return r.loaded[version.Blob]
 	}
 	r.log.WarnContext(ctx, "a model cannot be loaded, so the next best forecasts", "error", err)
-	if errors.Is(err, ErrDamaged) {
+	if errors.Is(err, store.ErrDamaged) {
 		r.loaded[version.Blob] = nil
 	} else {
 		r.reads = readsPerTick // storage is failing: do not spend the tick on it

@@ -139,7 +139,7 @@ func TestTroubleWithStorageLeavesTheLoadedModelsInUse(t *testing.T) {
 	f.wantTick("second")
 
 	f.overwrite(manifestName, `{"format":1,"mod`)
-	if err := f.registry.Refresh(t.Context()); !errors.Is(err, ErrDamaged) || f.forecaster(shop) != "second" {
+	if err := f.registry.Refresh(t.Context()); !errors.Is(err, store.ErrDamaged) || f.forecaster(shop) != "second" {
 		t.Errorf("with a damaged manifest: %v, and %s forecasts", err, f.forecaster(shop))
 	}
 	f.publish(shop, "third", 2)

@@ -29,7 +29,7 @@ func Jobs(ctx context.Context, s store.Store, now series.Minute) ([]Job, error) 
 		return nil, err
 	}
 	manifest, err := registry.ReadManifest(ctx, s)
-	if err != nil && !errors.Is(err, registry.ErrDamaged) {
+	if err != nil && !errors.Is(err, store.ErrDamaged) {
 		return nil, err
 	}
 	usage, err := state.ReadUsage(ctx, s, now-series.Week-series.Day, now)

@@ -43,7 +43,7 @@ func run(ctx context.Context, s store.Store, base *forecast.Model, job Job) (Out
 		return Outcome{}, errors.New("the job names no model or no time: only TrainModels should write to its queue")
 	}
 	manifest, err := registry.ReadManifest(ctx, s)
-	if err != nil && !errors.Is(err, registry.ErrDamaged) {
+	if err != nil && !errors.Is(err, store.ErrDamaged) {
 		return Outcome{}, err
 	}
 	if manifest.Models[job.Model].Settled(job.At) {
@@ -142,7 +142,7 @@ func compete(ctx context.Context, s store.Store, base *forecast.Model, manifest 
 // seen, or else the base model.
 func firstSound(ctx context.Context, s store.Store, versions []registry.Version, base *forecast.Model) (*forecast.Model, series.Minute, error) {
 	for _, version := range versions {
-		if model, err := registry.Load(ctx, s, version); !errors.Is(err, registry.ErrDamaged) {
+		if model, err := registry.Load(ctx, s, version); !errors.Is(err, store.ErrDamaged) {
 			return model, version.Seen, err
 		}
 	}

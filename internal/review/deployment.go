@@ -24,7 +24,7 @@ type Deployment struct {
 // Open reads a deployment's latest state.
 func Open(ctx context.Context, s store.Store) (*Deployment, error) {
 	heartbeat, err := state.ReadHeartbeat(ctx, s)
-	if err != nil && !errors.Is(err, state.ErrDamaged) {
+	if err != nil && !errors.Is(err, store.ErrDamaged) {
 		return nil, err
 	}
 	resources, err := state.ReadResources(ctx, s)

@@ -84,7 +84,7 @@ func (c *Control) For(id resource.ID, now series.Minute) (governing Command) {
 func Issue(ctx context.Context, s store.Store, commands ...Command) (err error) {
 	for range 5 { // another operator may be at it too
 		var c Control
-		if _, err = c.refresh(ctx, s, controlName); err != nil && !errors.Is(err, ErrDamaged) {
+		if _, err = c.refresh(ctx, s, controlName); err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 		for _, command := range commands {

@@ -4,9 +4,7 @@ package state
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	"tiercast/internal/store"
 )
@@ -14,13 +12,12 @@ import (
 // version is that of the JSON documents that this release writes.
 const version = 1
 
-// ErrDamaged is wrapped around a blob that cannot be decoded.
-var ErrDamaged = errors.New("damaged")
-
 type document[T any] struct {
 	Version int `json:"version"`
 	Content T   `json:"content"`
 }
+
+func (d *document[T]) FormatVersion() int { return d.Version }
 
 // Stored is a document with the version of the blob that it came from. The zero value is that of a
 // blob that does not exist.
@@ -31,35 +28,26 @@ type Stored[T any] struct {
 
 // refresh reads the blob if it has changed. One that does not exist reads as the zero value.
 func (d *Stored[T]) refresh(ctx context.Context, s store.Store, name string) (changed bool, err error) {
-	data, latest, err := s.Read(ctx, name, d.Version)
-	switch {
+	var stored document[T]
+	switch latest, err := store.ReadJSON(ctx, s, name, d.Version, version, &stored); {
 	case errors.Is(err, store.ErrUnchanged):
 		return false, nil
 	case errors.Is(err, store.ErrNotFound):
 		*d = Stored[T]{}
-		return true, nil
-	case err != nil:
-		return false, fmt.Errorf("reading %s: %w", name, err)
-	}
-	var stored document[T]
-	switch err := json.Unmarshal(data, &stored); {
-	case stored.Version > version:
-		return false, fmt.Errorf("%s was written by a later release: upgrade this one", name)
-	case err != nil || stored.Version == 0:
-		// The version is kept, so that a caller who can repair the blob may replace it.
+	case errors.Is(err, store.ErrDamaged):
 		*d = Stored[T]{Version: latest}
-		return true, fmt.Errorf("%s is %w", name, ErrDamaged)
+		return true, err
+	case err != nil:
+		return false, err
+	default:
+		*d = Stored[T]{stored.Content, latest}
 	}
-	*d = Stored[T]{stored.Content, latest}
 	return true, nil
 }
 
 // save writes the document unless the blob has changed since it was read.
 func (d *Stored[T]) save(ctx context.Context, s store.Store, name string) (err error) {
 	d.Version, err = write(ctx, s, name, &d.Value, d.Version)
-	if err != nil {
-		d.Version = store.Absent // so that the next refresh reads what really is there
-	}
 	return err
 }
 
@@ -70,12 +58,5 @@ func read[T any](ctx context.Context, s store.Store, name string) (value T, foun
 }
 
 func write[T any](ctx context.Context, s store.Store, name string, value T, expected store.Version) (store.Version, error) {
-	data, err := json.Marshal(document[T]{version, value})
-	if err == nil {
-		expected, err = s.Write(ctx, name, data, expected)
-	}
-	if err != nil {
-		return store.Absent, fmt.Errorf("writing %s: %w", name, err)
-	}
-	return expected, nil
+	return store.WriteJSON(ctx, s, name, &document[T]{version, value}, expected)
 }

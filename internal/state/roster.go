@@ -28,7 +28,7 @@ type Seat struct {
 
 // Refresh reads the roster if it has changed. One that is lost is rebuilt from the checkpoints.
 func (r *Roster) Refresh(ctx context.Context, s store.Store) error {
-	if _, err := r.refresh(ctx, s, rosterName); err != nil && !errors.Is(err, ErrDamaged) {
+	if _, err := r.refresh(ctx, s, rosterName); err != nil && !errors.Is(err, store.ErrDamaged) {
 		return err
 	}
 	if r.Value != nil {

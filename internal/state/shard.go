@@ -63,7 +63,7 @@ func (sh *Shard) Lease(ctx context.Context, s store.Store) (release func(context
 func (sh *Shard) Open(ctx context.Context, s store.Store) error {
 	stored := Stored[Checkpoint]{Version: sh.version}
 	changed, err := stored.refresh(ctx, s, checkpointPrefix+shardName(sh.Number)+".json")
-	if errors.Is(err, ErrDamaged) || err == nil && stored.Version == store.Absent {
+	if errors.Is(err, store.ErrDamaged) || err == nil && stored.Version == store.Absent {
 		err = stored.recover(ctx, s, backupPrefix+shardName(sh.Number)+".json", err)
 		stored.Value.Outbox = journal.Batch{} // long since appended
 	}
@@ -187,7 +187,7 @@ func readCheckpoints(ctx context.Context, s store.Store) ([]Checkpoint, error) {
 func readCheckpoint(ctx context.Context, s store.Store, file string) (Checkpoint, error) {
 	var stored Stored[Checkpoint]
 	_, err := stored.refresh(ctx, s, checkpointPrefix+file)
-	if errors.Is(err, ErrDamaged) {
+	if errors.Is(err, store.ErrDamaged) {
 		err = stored.recover(ctx, s, backupPrefix+file, err)
 	}
 	return stored.Value, err

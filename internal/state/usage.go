@@ -145,7 +145,7 @@ func (sh *Shard) CloseDays(ctx context.Context, s store.Store, now series.Minute
 	for day, usage := range days {
 		name := dayFolder(usagePrefix, day) + shardName(sh.Number) + ".json"
 		stored, _, err := read[[]Usage](ctx, s, name)
-		if err != nil && !errors.Is(err, ErrDamaged) {
+		if err != nil && !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 		// What a day was first closed with stands, should a clock jump or a crash bring it up again.

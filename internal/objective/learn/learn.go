@@ -39,7 +39,7 @@ type plan struct {
 // nothing, and one that is repeated reads no metrics again for what it has fitted.
 func Run(ctx context.Context, s store.Store, source metrics.Source, current *settings.Settings, now series.Minute) (outcomes []string, err error) {
 	models := objective.NewModels(s)
-	if err := models.Refresh(ctx); err != nil && !errors.Is(err, objective.ErrDamaged) {
+	if err := models.Refresh(ctx); err != nil && !errors.Is(err, store.ErrDamaged) {
 		return nil, err
 	}
 	resources, err := state.ReadResources(ctx, s)
