@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"gonum.org/v1/gonum/stat"
 
+	"tiercast/bench/internal/cputime"
 	"tiercast/internal/diagnose"
 	"tiercast/internal/diagnose/ensemble"
 	"tiercast/internal/diagnose/frame"
@@ -79,7 +81,7 @@ func (b *bench) ensemble() {
 			}
 		}
 		train := func(series [][]float64) float64 {
-			return measure(func() { must(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
+			return cputime.Of(func() { must(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
 		}
 		e, without, with := result.Forecast.HeldOut, train(all), train(centroids)
 		b.row("%s\t%.3f\t%.3f\t%.3f\t%.2f\t%d\t%.1f\t%d\t%.1f\t%.0f%%", scenario, e.ARIMA, e.Network, e.Ensemble, e.Ensemble/e.ARIMA,
@@ -106,8 +108,10 @@ func (b *bench) scale() {
 		path := filepath.Join(folder, "metrics.csv")
 		writeWeek(path, c.value)
 		var r *diagnose.Result
-		cpu := measure(func() { r = run(path, "--html", filepath.Join(folder, "page.html")) })
-		peak := usage().Maxrss >> 10
+		cpu := cputime.Of(func() { r = run(path, "--html", filepath.Join(folder, "page.html")) })
+		var usage syscall.Rusage
+		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		peak := usage.Maxrss >> 10
 		if runtime.GOOS == "darwin" { // which counts bytes
 			peak >>= 10
 		}

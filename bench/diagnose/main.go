@@ -12,9 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"text/tabwriter"
-	"time"
 
 	"tiercast/internal/cli"
 	"tiercast/internal/diagnose"
@@ -77,22 +75,6 @@ func run(args ...string) *diagnose.Result {
 	var result diagnose.Result
 	check(json.Unmarshal(stdout.Bytes(), &result))
 	return &result
-}
-
-// measure returns the CPU time that some work takes.
-func measure(work func()) time.Duration {
-	cpu := func() time.Duration {
-		u := usage()
-		return time.Duration(u.Utime.Nano() + u.Stime.Nano())
-	}
-	before := cpu()
-	work()
-	return cpu() - before
-}
-
-func usage() (u syscall.Rusage) {
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &u))
-	return u
 }
 
 func check(err error) {

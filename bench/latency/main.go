@@ -14,11 +14,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"text/tabwriter"
 
 	"gonum.org/v1/gonum/stat"
 
+	"tiercast/bench/internal/cputime"
 	"tiercast/internal/latency"
 	"tiercast/internal/regress"
 	"tiercast/internal/tabular"
@@ -173,13 +173,13 @@ func (s *scenario) static(within string) (figures []figure, err error) {
 			hidden = append(hidden, row)
 		}
 	}
-	began := cpuSeconds()
+	began := cputime.Used().Seconds()
 	result, err := s.score(hidden, within, latency.Options{})
 	if err != nil {
 		return nil, err
 	}
 	actual := regress.Pick(s.y, hidden)
-	filled, took := latency.MAPE(result.Fill(hidden), actual), cpuSeconds()-began
+	filled, took := latency.MAPE(result.Fill(hidden), actual), cputime.Used().Seconds()-began
 	for _, score := range result.Scores {
 		mape := filled
 		if score.Model != result.Best {
@@ -191,9 +191,9 @@ func (s *scenario) static(within string) (figures []figure, err error) {
 }
 
 func (s *scenario) sliding() (figures []figure, err error) {
-	last, longest := cpuSeconds(), 0.0
+	last, longest := cputime.Used().Seconds(), 0.0
 	result, err := s.score(nil, "", latency.Options{Window: latency.DefaultWindow, Progress: func(int, int) {
-		now := cpuSeconds()
+		now := cputime.Used().Seconds()
 		last, longest = now, max(longest, now-last)
 	}})
 	if err != nil {
@@ -203,10 +203,4 @@ func (s *scenario) sliding() (figures []figure, err error) {
 		figures = append(figures, figure{string(score.Model), score.MAPE})
 	}
 	return append(figures, figure{"longest refit of all four, CPU s", longest}), nil
-}
-
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail for this process
-	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }

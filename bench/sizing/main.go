@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"text/tabwriter"
 
+	"tiercast/bench/internal/cputime"
 	"tiercast/internal/regress"
 	"tiercast/internal/sizing"
 	"tiercast/internal/tabular"
@@ -122,7 +122,7 @@ func compare(h *sizing.History, splits []split) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "learner\toutput\tcorrelation\tMAE\tRMSE\tRAE\tRRSE\tCPU s")
 	for _, learner := range append(sizing.Learners(), "default") {
-		began := cpuSeconds()
+		began := cputime.Used().Seconds()
 		predicted, actual := make([][]float64, len(h.Outputs)), make([][]float64, len(h.Outputs))
 		for _, s := range splits {
 			fitted, learners := h.Part(s.fitted), slices.Repeat([]sizing.Learner{learner}, len(h.Outputs))
@@ -141,15 +141,9 @@ func compare(h *sizing.History, splits []split) error {
 		}
 		for k, output := range h.Outputs {
 			m := regress.Measure(predicted[k], actual[k])
-			fmt.Fprintf(table, "%s\t%s\t%.3f\t%.0f\t%.0f\t%.1f%%\t%.1f%%\t%.1f\n", learner, output, m.Correlation, m.MAE, m.RMSE, 100*m.RAE, 100*m.RRSE, cpuSeconds()-began)
+			fmt.Fprintf(table, "%s\t%s\t%.3f\t%.0f\t%.0f\t%.1f%%\t%.1f%%\t%.1f\n", learner, output, m.Correlation, m.MAE, m.RMSE, 100*m.RAE, 100*m.RRSE, cputime.Used().Seconds()-began)
 		}
 	}
 	fmt.Fprintln(table)
 	return table.Flush()
-}
-
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail for this process
-	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
