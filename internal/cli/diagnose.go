@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tiercast/internal/catalog"
 	"tiercast/internal/diagnose"
 	"tiercast/internal/diagnose/cause"
 	"tiercast/internal/series"
@@ -140,7 +141,7 @@ func (r *diagnoseRequest) readData(ctx context.Context, data *diagnose.Data, fil
 }
 
 func (r *diagnoseRequest) readAzure(ctx context.Context, data *diagnose.Data) error {
-	cloud, err := r.openCloud()
+	resources, err := r.surveyed(ctx, catalog.Kinds()...)
 	if err != nil {
 		return err
 	}
@@ -152,7 +153,7 @@ func (r *diagnoseRequest) readAzure(ctx context.Context, data *diagnose.Data) er
 	if err != nil {
 		return err
 	}
-	return data.ReadAzure(ctx, cloud, source, diagnose.Reach{Days: r.days, Incident: r.Incident}, series.MinuteOf(now))
+	return data.ReadAzure(ctx, resources, source, diagnose.Reach{Days: r.days, Incident: r.Incident}, series.MinuteOf(now))
 }
 
 func diagnoseText(c *console, r *diagnose.Result) {

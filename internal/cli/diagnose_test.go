@@ -147,7 +147,59 @@ func TestDiagnoseNamesWhatIsWrong(t *testing.T) {
 	refuse(t, "caller and callee", "diagnose", wide, "--graph", wide)
 	refuse(t, "none of the data's services", "diagnose", wide, "--graph", diagnoseSave(t, "calls.csv", "caller,callee\na,b\n"))
 	refuse(t, "no diagnosis", "diagnose", wide, "--previous", wide)
+	refuse(t, "no column is named timestamp", "diagnose", diagnoseSave(t, "timeless.csv", "a_cpu,b_cpu\n1.5,2\n2.5,3\n"))
 	refuse(t, "two different times", "diagnose", diagnoseSave(t, "one.csv", "time,a_cpu\n2026-01-05T00:00Z,1\n"))
+}
+
+// diagnoseRows returns a wide file with a row for each minute that has cells.
+func diagnoseRows(t *testing.T, columns string, minutes series.Minute, cells func(m series.Minute) string) string {
+	t.Helper()
+	content := "time," + columns
+	for m := range minutes {
+		if row := cells(m); row != "" {
+			content += fmt.Sprintf("\n%s,%s", synthetic.Monday+m, row)
+		}
+	}
+	return diagnoseSave(t, "metrics.csv", content)
+}
+
+func TestDiagnoseSaysWhatItCouldNotJudge(t *testing.T) {
+	ragged := diagnoseRows(t, "web_cpu,db_cpu,cache_cpu,status", 60, func(m series.Minute) string {
+		if m >= 30 {
+			return "5,,,ok"
+		}
+		return "5,7,,ok"
+	})
+	short := diagnoseRows(t, "web_cpu", 5, func(m series.Minute) string { return fmt.Sprint(int(m)) })
+	for want, args := range map[string][]string{
+		"raises no alarm: db_cpu at 2026-01-05T00:30:00Z": {ragged},
+		"empty or text: cache_cpu, status":                {ragged},
+		"too short to tell":                               {short},
+		"only 3 rows show what is normal":                 {short, "--incident", (synthetic.Monday + 3).String()},
+	} {
+		if got := run(t, append([]string{"diagnose"}, args...)...); !strings.Contains(got.stdout+got.stderr, want) {
+			t.Errorf("got %+v, want %q", got, want)
+		}
+	}
+}
+
+func TestNoIncidentSpansABreakInTheData(t *testing.T) {
+	file := diagnoseRows(t, "web_memory", series.Day+30, func(m series.Minute) string {
+		switch {
+		case m < 95:
+			return fmt.Sprint(2e6 + 1e4*synthetic.Noise(1, m))
+		case m < 100:
+			return "3000000"
+		case m < series.Day:
+			return ""
+		default:
+			return "9000000"
+		}
+	})
+	got := result[diagnose.Result](t, "diagnose", file)
+	if len(got.Incidents) != 2 || !got.Explained.From.Equal((synthetic.Monday + series.Day).Time()) || !strings.Contains(got.Causes[0].Evidence(), "to 9,000,000") {
+		t.Errorf("it explains %v by %+v, among %+v", got.Explained, got.Causes, got.Incidents)
+	}
 }
 
 func TestDiagnoseDrawsAPage(t *testing.T) {

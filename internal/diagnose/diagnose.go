@@ -54,9 +54,7 @@ func (data *Data) Diagnose(ctx context.Context, options Options) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	if data.Labels != nil {
-		d.note("left out, being a label and no metric: %s", some(data.Labels))
-	}
+	d.noteLeftOut(data)
 	d.group()
 	edges := d.centroidEdges()
 	if d.given.Calls == nil {

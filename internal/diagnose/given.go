@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"tiercast/internal/diagnose/anomaly"
 	"tiercast/internal/diagnose/cause"
 	"tiercast/internal/diagnose/ensemble"
 	"tiercast/internal/diagnose/frame"
-	"tiercast/internal/series"
 	"tiercast/internal/tabular"
 )
+
+// fewestNormal is the least rows that show a normal range well.
+const fewestNormal = 12
 
 // chooseLearning picks the rows that show how things normally are.
 func (d *diagnosis) chooseLearning() error {
@@ -52,10 +53,9 @@ func (d *diagnosis) askedRows() (frame.Span, error) {
 // normalBefore returns up to so many rows that lead up to an incident. Where a recording starts
 // with the incident, it returns the longest other recording.
 func (d *diagnosis) normalBefore(row, most int) frame.Span {
-	const enough = 12
 	own := d.frame.RunAt(row)
 	normal := frame.Span{From: max(row-most, 0), To: row}
-	if row-own.From >= enough {
+	if row-own.From >= fewestNormal {
 		return normal
 	}
 	normal.From = own.From
@@ -125,35 +125,9 @@ func (d *diagnosis) resolveCalls() error {
 	if len(unnamed) == len(services) {
 		return fmt.Errorf("--graph names none of the data's services, which are %s", some(services))
 	}
-	if len(unnamed) > 0 {
-		d.note("no symptom can be traced to services that the call graph lacks: %s", some(unnamed))
-	}
-	if len(unknown) > 0 {
-		d.note("the call graph has services without metrics: %s", some(slices.Sorted(maps.Keys(unknown))))
-	}
+	d.noteNames("no symptom can be traced to services that the call graph lacks", unnamed)
+	d.noteNames("the call graph has services without metrics", slices.Sorted(maps.Keys(unknown)))
 	return nil
-}
-
-// noteGaps names the series that lack many readings, and says when the data is too short.
-func (d *diagnosis) noteGaps() {
-	var gappy []string
-	runs := d.frame.Runs()
-	rows := len(d.frame.Times) - (len(runs) - 1)
-	for _, s := range d.frame.Series {
-		if present := len(slices.DeleteFunc(slices.Clone(s.Values), series.Missing)); present < rows*95/100 {
-			gappy = append(gappy, s.Name())
-		}
-	}
-	if gappy != nil {
-		d.note("over 5%% of the rows are missing, and not taken as zero, in %s", some(gappy))
-	}
-	if len(runs) > 1 {
-		d.note("the data is in %d stretches with no readings between them; the first break begins at %s",
-			len(runs), d.frame.End(runs[0]).Format(time.RFC3339))
-	}
-	if rows <= anomaly.FewestRows {
-		d.note("%d rows are too few to find incidents: give over %d, or say when one began with --incident", rows, anomaly.FewestRows)
-	}
 }
 
 func (d *diagnosis) services() (names []string) {
@@ -161,8 +135,4 @@ func (d *diagnosis) services() (names []string) {
 		names = append(names, s.Service)
 	}
 	return slices.Compact(names)
-}
-
-func (d *diagnosis) note(format string, args ...any) {
-	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }

@@ -72,9 +72,7 @@ func (d *diagnosis) shapes() (places []int, shapes [][]float64) {
 				names = append(names, u.Series)
 			}
 		}
-		if names != nil {
-			d.note("in no group, being %s: %s", why, some(names))
-		}
+		d.noteNames("in no group, being "+why, names)
 	}
 	return places, shapes
 }

@@ -14,10 +14,10 @@ import (
 	"tiercast/internal/diagnose/frame"
 )
 
-// alarm is one of a series, by its place in the frame.
+// alarm is the part of a series' alarm that lies in one recording, so that no incident spans a break.
 type alarm struct {
 	anomaly.Alarm
-	series int
+	series, run int // places in the frame's Series and Runs
 }
 
 // findIncidents merges the alarms of dependent services, and ranks the causes of each incident.
@@ -28,7 +28,7 @@ func (d *diagnosis) findIncidents() {
 		together.AddNode(simple.Node(i))
 	}
 	for i, a := range alarms {
-		for j := i + 1; j < len(alarms) && alarms[j].From <= a.To+slack; j++ {
+		for j := i + 1; j < len(alarms) && alarms[j].From <= a.To+slack && alarms[j].run == a.run; j++ {
 			if related(a.series, alarms[j].series) {
 				together.SetEdge(simple.Edge{F: simple.Node(i), T: simple.Node(j)})
 			}
@@ -51,11 +51,16 @@ func (d *diagnosis) findIncidents() {
 
 // alarms returns those of every series in order of time, but for the period known to be normal.
 func (d *diagnosis) alarms() (alarms []alarm) {
-	detector := anomaly.New(d.frame)
+	detector, runs := anomaly.New(d.frame), d.frame.Runs()
 	for i, s := range d.frame.Series {
 		for _, a := range detector.Alarms(s.Values) {
-			if d.given.Normal == (Period{}) || a.From < d.learn.From || a.To > d.learn.To {
-				alarms = append(alarms, alarm{a, i})
+			for run, rows := range runs {
+				part := alarm{a, i, run}
+				part.From, part.To = max(a.From, rows.From), min(a.To, rows.To)
+				normal := d.given.Normal != (Period{}) && part.From >= d.learn.From && part.To <= d.learn.To
+				if part.Len() > 0 && !normal {
+					alarms = append(alarms, part)
+				}
 			}
 		}
 	}
@@ -122,6 +127,9 @@ func (d *diagnosis) explain() (frame.Span, error) {
 	normal := d.normalFor(rows)
 	if normal.Len() < 2 {
 		return rows, errors.New("nothing comes before --incident to compare it with: give earlier data, or a period with --normal")
+	}
+	if normal.Len() < fewestNormal {
+		d.note("only %d rows show what is normal, so noise can look like a cause: give earlier data, or a period with --normal", normal.Len())
 	}
 	d.Explained, d.Normal, d.Causes = new(d.period(rows)), new(d.period(normal)), d.rank(d.frame.Series, normal, rows)
 	return rows, nil

@@ -113,10 +113,11 @@ func (r *Result) groupDetails(i int) report.Details {
 	if r.Forecast != nil {
 		chart.Layers = append(chart.Layers, report.Line{Name: "Network's forecast", Colour: report.Orange, Points: r.points(r.Forecast.byGroup[i].Network, rows)})
 	}
-	return report.Details{
-		Title: fmt.Sprintf("Group %d", i+1), Summary: some(g.Series), Open: i < 3,
-		Blocks: []report.Block{chart, report.Notes{strings.Join(g.Series, ", ")}},
+	details := report.Details{Title: fmt.Sprintf("Group %d", i+1), Summary: some(g.Series), Open: i < 3, Blocks: []report.Block{chart}}
+	if all := strings.Join(g.Series, ", "); all != details.Summary {
+		details.Blocks = append(details.Blocks, report.Notes{all})
 	}
+	return details
 }
 
 func (r *Result) points(values []float64, rows frame.Span) (points []report.Point) {

@@ -1,11 +1,16 @@
 package diagnose
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
+	"os"
 	"time"
 
 	"tiercast/internal/diagnose/ensemble"
 	"tiercast/internal/diagnose/frame"
+	"tiercast/internal/report"
+	"tiercast/internal/tabular"
 )
 
 // Version is that of a Result as JSON, which a later run can read to compare its groups.
@@ -72,7 +77,15 @@ func (c Cause) Evidence() string {
 	if *c.Seen < c.Usual {
 		verb = "fell"
 	}
-	return fmt.Sprintf("%s %s from %.4g to %.4g (%.1f sigma)", c.Metric, verb, c.Usual, *c.Seen, c.Sigmas)
+	return fmt.Sprintf("%s %s from %s to %s (%.1f sigma)", c.Metric, verb, reading(c.Usual), reading(*c.Seen), c.Sigmas)
+}
+
+// reading writes a value to four digits, or a larger one whole.
+func reading(value float64) string {
+	if math.Abs(value) >= 1000 {
+		return report.Number(value, 0)
+	}
+	return fmt.Sprintf("%.4g", value)
 }
 
 // Incident is alarms that came together in services that depend on one another.
@@ -141,4 +154,22 @@ type Forecast struct {
 type Ungrouped struct {
 	Series string `json:"series"`
 	Why    string `json:"why"`
+}
+
+// ReadResult reads what an earlier run printed as JSON.
+func ReadResult(path string) (*Result, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := tabular.Unzip(file)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
+	}
+	var r Result
+	if err := json.NewDecoder(tabular.Decode(content)).Decode(&r); err != nil || r.Version != Version {
+		return nil, fmt.Errorf("%s is no diagnosis of version %d: save one with tiercast diagnose --json", path, Version)
+	}
+	return &r, nil
 }

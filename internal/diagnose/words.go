@@ -36,6 +36,8 @@ func (r *Result) Scope() string {
 // Verdict is the one sentence to read.
 func (r *Result) Verdict() string {
 	switch {
+	case r.Explained == nil && tooShort(r.frame):
+		return "The data is too short to tell whether there was an incident."
 	case r.Explained == nil:
 		return "No incident was found."
 	case !slices.ContainsFunc(r.Causes, func(c Cause) bool { return c.Sigmas >= distinct }):

@@ -154,10 +154,10 @@ func TestReadSeriesKeepsEveryNumericColumnToTheSecond(t *testing.T) {
 	if err := os.WriteFile(path, []byte("time,note,carts_drift\n1768305601,b,-2\n1768305600,a,1\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	got, err := ReadSeries(path, tabular.Format{})
+	got, unread, err := ReadSeries(path, tabular.Format{})
 	want := []Series{{Metric: "carts_drift", Points: []Point{{1768305600, 1, 3}, {1768305601, -2, 2}}}}
-	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Point{})); err != nil || diff != "" {
-		t.Error(err, diff)
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Point{})); err != nil || diff != "" || !cmp.Equal(unread, []string{"note"}) {
+		t.Error(err, diff, unread)
 	}
 }
 

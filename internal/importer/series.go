@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path"
@@ -44,13 +45,22 @@ func (p Point) Time() time.Time { return time.Unix(p.Unix, 0).UTC() }
 
 // ReadSeries returns every metric in a file, ordered by resource and name. The file is Azure
 // Monitor's JSON, a long table with a row for each reading, or a wide one with a column for each metric.
-func ReadSeries(path string, format tabular.Format) ([]Series, error) {
+// It also names the columns of a wide table that gave no metric, being empty or text.
+func ReadSeries(path string, format tabular.Format) (all []Series, unread []string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
-	return readSeries(path, file, format, func(*tabular.Table, string) bool { return true })
+	columns := map[string]bool{}
+	all, err = readSeries(path, file, format, func(t *tabular.Table, column string) bool {
+		columns[metricIn(t, column)] = true
+		return true
+	})
+	for _, s := range all {
+		delete(columns, s.Metric)
+	}
+	return all, slices.Sorted(maps.Keys(columns)), err
 }
 
 func readSeries(name string, r io.Reader, format tabular.Format, wanted columnFilter) ([]Series, error) {

@@ -64,7 +64,11 @@ func readTimes(t *tabular.Table, format tabular.Format) ([]time.Time, error) {
 	if !t.Has(timeNames...) && !t.Numeric(name) {
 		name = timeNames[0] // for the message that there is no such column
 	}
-	return t.Times(name)
+	times, err := t.Times(name)
+	if err != nil && t.Has(name) && !t.Has(timeNames...) {
+		return nil, fmt.Errorf("%w; no column is named timestamp, so %q was read in its place", err, name)
+	}
+	return times, err
 }
 
 func (c collection) addTable(t *tabular.Table, format tabular.Format, wanted columnFilter) error {

@@ -1,12 +1,11 @@
 // Package anomaly raises an alarm when a series does what it has not done in the past week.
 //
 // It watches four views of a series: the reading, its mean over a few rows, that mean's departure
-// from a forecast, and its mean over a dozen rows.
+// from a forecast, and its mean over a dozen rows. A row is strange when a view is far from every
+// precedent, which is an earlier value of the same view, so the nightly backup is not.
 //
-// A row is strange when a view is far from every earlier value of the
-// same view, so the nightly backup that was seen before is not. It assumes no distribution, and a
-// row is judged by earlier rows alone. Strange rows feed neither the forecast nor the precedents
-// while an alarm is on, so the detector cannot adapt to a fault and hide it.
+// It assumes no distribution, and judges a row by earlier rows alone. Strange rows feed neither the
+// forecast nor the precedents while an alarm is on, so it cannot adapt to a fault and hide it.
 package anomaly
 
 import (

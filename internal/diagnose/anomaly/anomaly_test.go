@@ -2,6 +2,7 @@ package anomaly
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -109,4 +110,32 @@ func TestNoAlarmDependsOnLaterRows(t *testing.T) {
 			t.Fatalf("alarms at %v, but at %v without the rest", whole, part)
 		}
 	})
+}
+
+func TestAShortHistoryTellsAFaultFromNoise(t *testing.T) {
+	const files, rows = 200, 180
+	f := &frame.Frame{Step: time.Minute, Series: make([]frame.Series, 4)}
+	for m := range series.Minute(rows) {
+		f.Times = append(f.Times, (synthetic.Monday + m).Time())
+	}
+	d, random := New(f), rand.New(rand.NewPCG(1, 2))
+	var alarmed, caught int
+	for range files {
+		values, alarms := make([]float64, rows), 0
+		for range f.Series {
+			for row := range values {
+				values[row] = 50 + random.NormFloat64()
+			}
+			alarms += len(d.Alarms(values))
+		}
+		alarmed += min(alarms, 1)
+		scale(values, 120, 10, 1.1) // five standard deviations
+		if slices.ContainsFunc(d.Alarms(values), func(a Alarm) bool { return a.From >= 120 && a.From < 130 }) {
+			caught++
+		}
+	}
+	t.Logf("of %d files, noise alarmed in %d and a fault in %d", files, alarmed, caught)
+	if alarmed > files/20 || caught < files*95/100 {
+		t.Fail()
+	}
 }

@@ -87,11 +87,11 @@ func (w *watch) departure(row int) float64 {
 // view is one way to look at a series.
 type view struct {
 	values []float64
-	// ruler is what the range is taken from, and margin the share of it that is no news.
-	ruler  []float64
-	rows   int // that each value spans
-	margin float64
-	sigmas float64 // times its noise that is no news either
+	ruler  []float64 // what the range is measured on
+	rows   int       // that each value spans
+	// To be strange, a value must miss every precedent by this share of the range, and by so many
+	// standard deviations of the noise.
+	margin, sigmas float64
 }
 
 // novelty returns the distance from a row to its nearest precedent, as a share of the range. It is
@@ -121,7 +121,10 @@ func (w *watch) novelty(v view, row int) float64 {
 	}
 	// Noise grows with load, so it is also measured around the nearest precedent.
 	noise := max(w.noise(v, first, last), w.noise(v, max(precedent-recent, 0), min(precedent+recent, last)), resolution(v.values[first:last]))
-	if nearest <= w.caution*v.sigmas*noise {
+	// Noise outdoes a few precedents more often than many, and by more.
+	const ample = 512
+	scarcity := max(math.Pow(ample/float64(count), 0.25), 1)
+	if nearest <= w.caution*scarcity*v.sigmas*noise {
 		return 0
 	}
 	const most = 100 // the severity of any move by a series that never moved

@@ -1,9 +1,6 @@
 package diagnose
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,20 +8,17 @@ import (
 	"strings"
 	"time"
 
-	"tiercast/internal/catalog"
 	"tiercast/internal/diagnose/frame"
 	"tiercast/internal/importer"
-	"tiercast/internal/metrics"
-	"tiercast/internal/resource"
-	"tiercast/internal/series"
-	"tiercast/internal/state"
-	"tiercast/internal/store"
 	"tiercast/internal/tabular"
 	"tiercast/internal/tabular/tablefile"
 )
 
 // Data gathers what is to be diagnosed. The zero value is ready.
-type Data struct{ frame.Builder }
+type Data struct {
+	frame.Builder
+	unread []string // the columns in which some file had no number
+}
 
 // ReadFiles adds the metrics in some files.
 func (data *Data) ReadFiles(paths []string, format tabular.Format) error {
@@ -36,12 +30,16 @@ func (data *Data) ReadFiles(paths []string, format tabular.Format) error {
 	return nil
 }
 
-// readFile gives the metrics that name no service to one that is called after a file.
+// readFile adds a file and returns its period. Metrics that name no service get the name of the namesake file.
 func (data *Data) readFile(path string, format tabular.Format, namesake string) (Period, error) {
-	all, err := importer.ReadSeries(path, format)
+	all, unread, err := importer.ReadSeries(path, format)
 	if err != nil {
 		return Period{}, err
 	}
+	for picking := range format.Where {
+		unread = slices.DeleteFunc(unread, func(column string) bool { return tabular.Key(column) == tabular.Key(picking) })
+	}
+	data.unread = append(data.unread, unread...)
 	name := strings.TrimSuffix(filepath.Base(namesake), ".gz")
 	first, last := data.AddFile(all, strings.TrimSuffix(name, filepath.Ext(name)))
 	if first.IsZero() {
@@ -96,79 +94,4 @@ func (data *Data) ReadNormal(text string, files []string, format tabular.Format)
 		return Period{}, fmt.Errorf("--normal %q is no file, no COLUMN=VALUE and no period like 2026-01-05..2026-01-12", text)
 	}
 	return Period{from, to}, nil
-}
-
-// Reach is how much to read from a live source: so many days up to the present, or else up to a few
-// hours after an incident.
-type Reach struct {
-	Days     int
-	Incident time.Time
-}
-
-func (r Reach) minutes(now series.Minute) (from, to series.Minute) {
-	if to = now; !r.Incident.IsZero() {
-		to = min(now, series.MinuteOf(r.Incident)+3*series.Hour)
-	}
-	return to - series.Minute(r.Days)*series.Day, to
-}
-
-// ReadDeployment adds the histories that a deployment keeps.
-func (data *Data) ReadDeployment(ctx context.Context, s store.Store, reach Reach) error {
-	resources, err := state.ReadResources(ctx, s)
-	if err != nil {
-		return err
-	}
-	heartbeat, err := state.ReadHeartbeat(ctx, s)
-	if err != nil {
-		return err
-	}
-	if len(resources) == 0 {
-		return errors.New("this storage holds no resource yet: check --storage, or run tiercast doctor")
-	}
-	var ids []resource.ID
-	for _, r := range resources {
-		ids = append(ids, r.ID)
-	}
-	from, to := reach.minutes(heartbeat.Time + 1)
-	histories, err := state.ReadHistories(ctx, s, ids, from, to)
-	data.AddHistories(histories)
-	return err
-}
-
-// ReadAzure adds the metrics of a subscription's resources and apps.
-func (data *Data) ReadAzure(ctx context.Context, cloud resource.Cloud, source metrics.Source, reach Reach, now series.Minute) error {
-	listing, err := cloud.List(ctx, catalog.Kinds())
-	if err != nil {
-		return err
-	}
-	resources := listing.Resources
-	facts, err := cloud.Survey(ctx, resources)
-	if err != nil {
-		return err
-	}
-	for i, r := range resources {
-		resources[i].Facts = facts[r.ID]
-	}
-	from, to := reach.minutes(now)
-	readings, err := source.Read(ctx, metrics.Request{Resources: resources, From: from, To: to})
-	data.AddReadings(resources, readings)
-	return err
-}
-
-// ReadResult reads what an earlier run printed as JSON.
-func ReadResult(path string) (*Result, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := tabular.Unzip(file)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	var r Result
-	if err := json.NewDecoder(tabular.Decode(content)).Decode(&r); err != nil || r.Version != Version {
-		return nil, fmt.Errorf("%s is no diagnosis of version %d: save one with tiercast diagnose --json", path, Version)
-	}
-	return &r, nil
 }
