@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,7 +40,7 @@ empty target predicted by the best model.`,
 		Example: `  tiercast latency shop-web --subscription ID --workspace ID
   tiercast latency shop-web --size P2v3x3 --with reports-web
   tiercast latency load.csv --target response_ms --inputs requests,app_cpu,host_cpu --fill filled.csv`,
-		Args: oneArgument("an app, or a file with --target and --inputs"),
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			onFile, err := usesFile(cmd, args[0], []string{"target", "inputs", "fill", "within", "sliding", "window", "trials"}, []string{"size", "with"})
 			switch {
@@ -68,15 +69,6 @@ empty target predicted by the best model.`,
 	return cmd
 }
 
-func oneArgument(what string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("give %s, and separate the names in a list by commas alone", what)
-		}
-		return nil
-	}
-}
-
 // latencyScores is the result for a file.
 type latencyScores struct {
 	*latency.Result
@@ -87,6 +79,9 @@ type latencyScores struct {
 func (r *latencyRequest) score(ctx context.Context, c *console, path string) error {
 	if r.Target == "" {
 		return errors.New("no target is named: give --target the column of response times")
+	}
+	if ending := strings.ToLower(filepath.Ext(r.fill)); ending == ".xlsx" || ending == ".gz" {
+		return fmt.Errorf("--fill writes plain CSV, and no %s: name a file that ends in .csv", ending)
 	}
 	table, err := r.table(path)
 	if err != nil {
@@ -117,7 +112,7 @@ func (r *latencyRequest) score(ctx context.Context, c *console, path string) err
 
 func latencyScoresText(c *console, s latencyScores) {
 	if s.Sliding == nil {
-		c.say("Errors in %s on %d of %d rows, held out in whole runs of equal values:\n", s.Target, s.Scored, s.Rows)
+		c.say("Errors in %s on %d of %d rows, which the models had not seen:\n", s.Target, s.Scored, s.Rows)
 	} else {
 		c.say("Errors in %s on the last %d of %d rows, each predicted from up to %d before it:\n", s.Target, s.Scored, s.Rows, s.Sliding.Window)
 	}

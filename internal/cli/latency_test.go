@@ -57,6 +57,7 @@ func TestLatencyAndSizeNameWhatIsWrongWithAFile(t *testing.T) {
 		refuse(t, `no column "load"`, command, file, target, "ms", "--inputs", "load")
 		refuse(t, "too few rows", command, latencyFile(t, 5), target, "ms", "--inputs", "cpu")
 		refuse(t, "gives the target away", command, file, target, "ms", "--inputs", "cpu,MS")
+		refuse(t, "note holds text", command, file, target, "note", "--inputs", "cpu")
 		refuse(t, "give --inputs", command, file, target, "ms")
 		refuse(t, "give "+target, command, file)
 		refuse(t, "give one of them", command, file, target, "ms", "--days", "3")
@@ -64,6 +65,29 @@ func TestLatencyAndSizeNameWhatIsWrongWithAFile(t *testing.T) {
 			t.Errorf("%s: got %+v", command, got)
 		}
 	}
+}
+
+func TestLatencyAndSizeWarnOfWhatTellsNothing(t *testing.T) {
+	content := "id,kind,load,fixed,ms\n"
+	for i := range 40 {
+		content += fmt.Sprintf("job%d,%s,%d,7,%d\n", i, []string{"web", "etl"}[i%2], i%7, i%5)
+	}
+	file, workloads := diagnoseSave(t, "odd.csv", content+"job40,web,,,\n"), diagnoseSave(t, "new.csv", "id,kind\na,web\n,\nb,\n")
+	for _, c := range []struct{ args, want []string }{
+		{[]string{"latency", "--target", "ms", "--inputs", "load,fixed"}, []string{"ms is zero in 8 of 41 rows", "line 42 has none of the inputs", "no queueing model", "input fixed is the same"}},
+		{[]string{"latency", "--target", "fixed", "--inputs", "load"}, []string{"nothing to learn"}},
+		{[]string{"size", "--outputs", "ms", "--inputs", "id,fixed", "--learner", "linear"}, []string{"id is different in every row", "input fixed is the same", "better than its mean"}},
+		{[]string{"size", "--outputs", "ms", "--inputs", "kind", "--predict", workloads}, []string{"line 3 holds no workload", `no kind like ""`}},
+	} {
+		got := run(t, append(c.args, file)...)
+		for _, want := range c.want {
+			if !strings.Contains(got.stderr, want) || got.stdout == "" {
+				t.Errorf("%v: got %+v, want %q", c.args, got, want)
+			}
+		}
+	}
+	refuse(t, "kind holds text", "latency", file, "--target", "ms", "--inputs", "kind")
+	refuse(t, "plain CSV", "latency", file, "--target", "ms", "--inputs", "load", "--fill", filepath.Join(t.TempDir(), "out.xlsx"))
 }
 
 func TestSizePrintsOnlyCSV(t *testing.T) {

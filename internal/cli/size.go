@@ -41,19 +41,20 @@ columns are categories. With --predict it prints CSV, and otherwise the learners
 		Example: `  tiercast size --requests 150 --like shop-web --subscription ID
   tiercast size jobs.csv --inputs queue,processors,hours --outputs cpu,memory,wait
   tiercast size jobs.csv --inputs queue,processors,hours --outputs cpu,memory --predict new.csv`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Seed = c.seed
 			onFile, err := usesFile(cmd, "", []string{"inputs", "outputs", "predict", "model"}, []string{"requests", "like", "os", "tag", "instances"})
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			}
-			if !onFile && len(args) == 0 {
+			case len(args) == 1:
+				return r.learn(cmd.Context(), c, args[0])
+			case onFile:
+				return errors.New("no history is named: give a file of past workloads")
+			default:
 				return r.advise(cmd.Context(), c)
 			}
-			if err := oneArgument("one file of past workloads")(cmd, args); err != nil {
-				return err
-			}
-			return r.learn(cmd.Context(), c, args[0])
 		},
 	}
 	r.input = inputFlags(cmd)
@@ -98,6 +99,9 @@ func (r *sizeRequest) learn(ctx context.Context, c *console, path string) error 
 	memo, err := r.update(ctx, c, history)
 	if err != nil {
 		return err
+	}
+	for _, output := range memo.Choice.Unlearnt() {
+		c.warn("no learner predicts %s better than its mean does: give more rows, or other inputs", output)
 	}
 	if r.predict == "" {
 		return show(c, memo.Choice, sizeScoresText)

@@ -43,12 +43,12 @@ func Parse(table string) (Rules, error) {
 
 // choices returns the place among some words of each cell of a column.
 func choices(t *tabular.Table, column, words string) ([]int, error) {
-	if _, err := t.Texts(column); err != nil {
+	cells, err := t.Texts(column)
+	if err != nil {
 		return nil, err
 	}
-	places := make([]int, t.Len())
-	for row := range places {
-		cell := strings.TrimSpace(t.Row(row)[t.Index(column)])
+	places := make([]int, len(cells))
+	for row, cell := range cells {
 		places[row] = slices.IndexFunc(strings.Split(words, ", "), func(word string) bool { return strings.EqualFold(word, cell) })
 		if places[row] < 0 {
 			return nil, t.Errorf(row, column, "is not one of %s", words)

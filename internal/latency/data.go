@@ -5,6 +5,8 @@ package latency
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"tiercast/internal/regress"
 	"tiercast/internal/tabular"
@@ -33,54 +35,17 @@ type Data struct {
 	within []run
 }
 
-// run is the rows in [from, to).
-type run struct{ from, to int }
-
-// runsOf splits n rows wherever one is not the same as the one before it.
-func runsOf(n int, same func(i, j int) bool) (runs []run) {
-	for i := range n {
-		if i == 0 || !same(i-1, i) {
-			runs = append(runs, run{from: i})
-		}
-		runs[len(runs)-1].to = i + 1
-	}
-	return runs
-}
-
 // Read takes the columns from a table.
 func Read(t *tabular.Table, columns Columns) (*Data, error) {
 	if err := regress.CheckColumns(t, columns.Inputs, []string{columns.Target}); err != nil {
 		return nil, err
 	}
 	d := &Data{Columns: columns}
-	var err error
-	if d.y, err = t.Numbers(d.Target); err != nil {
+	if err := d.readTarget(t); err != nil {
 		return nil, err
 	}
-	for row, y := range d.y {
-		if y < 0 {
-			return nil, t.Errorf(row, d.Target, "is negative: leave a response time that is not known empty")
-		} else if y == 0 {
-			d.y[row] = math.NaN()
-		}
-	}
-	known := d.known()
-	if len(known) < leastRows {
-		return nil, fmt.Errorf("%s has too few rows: %d have a %s above zero, and a model needs %d", t.Name, len(known), d.Target, leastRows)
-	}
-	if d.rows, err = regress.Rows(t, d.Inputs, func(name string) ([]float64, error) { return t.Numbers(name) }); err != nil {
+	if err := d.readInputs(t); err != nil {
 		return nil, err
-	}
-	for j, name := range d.Inputs {
-		switch measured := len(regress.Column(regress.Pick(d.rows, known), j)); {
-		case measured == 0:
-			return nil, fmt.Errorf("%s: %s is empty wherever %s is known: leave it out of --inputs", t.Name, name, d.Target)
-		case len(d.y)-len(known) >= leastRows && measured == len(regress.Column(d.rows, j)):
-			d.Notes = append(d.Notes, fmt.Sprintf("%s is empty wherever %s is, so predictions will be worse than the scores: leave it out of --inputs", name, d.Target))
-		}
-	}
-	if leak := regress.Leak(regress.Pick(d.rows, known), regress.Pick(d.y, known), d.Inputs, d.Target); leak != "" {
-		d.Notes = append(d.Notes, leak)
 	}
 	if d.Within != "" {
 		labels, err := t.Texts(d.Within)
@@ -92,12 +57,51 @@ func Read(t *tabular.Table, columns Columns) (*Data, error) {
 	return d, nil
 }
 
-// known returns the rows that have a target.
-func (d *Data) known() (rows []int) {
-	for i := range d.y {
-		if !math.IsNaN(d.y[i]) {
-			rows = append(rows, i)
+func (d *Data) readTarget(t *tabular.Table) (err error) {
+	if d.y, err = regress.Numbers(t, d.Target); err != nil {
+		return err
+	}
+	zeros := 0
+	for row, y := range d.y {
+		if y < 0 {
+			return t.Errorf(row, d.Target, "is negative: leave a response time that is not known empty")
+		} else if y == 0 {
+			d.y[row], zeros = math.NaN(), zeros+1
 		}
 	}
-	return rows
+	if known := len(regress.Known(d.y)); known < leastRows {
+		return fmt.Errorf("%s has too few rows: %s is above zero in %d, and a model needs %d", t.Name, d.Target, known, leastRows)
+	}
+	if zeros > 0 {
+		d.note("%s is zero in %d of %d rows, which are taken to have had no requests: they are neither learnt from nor filled", d.Target, zeros, t.Len())
+	}
+	return nil
+}
+
+func (d *Data) readInputs(t *tabular.Table) (err error) {
+	if d.rows, err = regress.Rows(t, d.Inputs, func(name string) ([]float64, error) { return regress.Numbers(t, name) }); err != nil {
+		return err
+	}
+	known := regress.Known(d.y)
+	labelled := regress.Pick(d.rows, known)
+	for j, name := range d.Inputs {
+		switch measured := len(regress.Column(labelled, j)); {
+		case measured == 0:
+			return fmt.Errorf("%s: %s is empty wherever %s is known: leave it out of --inputs", t.Name, name, d.Target)
+		case len(d.y)-len(known) >= leastRows && measured == len(regress.Column(d.rows, j)):
+			d.note("%s is empty wherever %s is, so predictions will be worse than the scores: leave it out of --inputs", name, d.Target)
+		}
+	}
+	if blank := slices.IndexFunc(d.rows, func(row []float64) bool { return regress.Known(row) == nil }); blank >= 0 {
+		d.note("%s line %d has none of the inputs, so a prediction for such a row is a guess", t.Name, t.Line(blank))
+	}
+	if named(d.Inputs, processorWords...) == nil {
+		d.note("no input is named like %s, so there is no queueing model", strings.Join(processorWords, " or "))
+	}
+	d.Notes = append(d.Notes, regress.Doubts(labelled, regress.Pick(d.y, known), d.Inputs, d.Target)...)
+	return nil
+}
+
+func (d *Data) note(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }

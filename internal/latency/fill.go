@@ -16,7 +16,8 @@ func (r *Result) WriteFilled(w io.Writer, t *tabular.Table) (filled int, err err
 	if err != nil {
 		return 0, err
 	}
-	rows, empty, column, mark := make([][]string, t.Len()), []int(nil), t.Index(r.Target), "."
+	var empty []int
+	rows, column, mark := make([][]string, t.Len()), t.Index(r.Target), "."
 	for i := range rows {
 		if rows[i] = slices.Clone(t.Row(i)); math.IsNaN(targets[i]) {
 			empty = append(empty, i)

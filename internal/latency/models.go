@@ -22,51 +22,6 @@ const (
 	Managed Kind = "managed"
 )
 
-// sample is features with their targets, in time order.
-type sample struct {
-	rows [][]float64
-	y    []float64
-}
-
-func (s sample) pick(places []int) sample {
-	return sample{regress.Pick(s.rows, places), regress.Pick(s.y, places)}
-}
-
-func (s sample) logs() []float64 {
-	logs := make([]float64, len(s.y))
-	for i, y := range s.y {
-		logs[i] = math.Log(y)
-	}
-	return logs
-}
-
-// levels returns the sample with only the first features, one for each input.
-func (s sample) levels(inputs int) sample {
-	rows := make([][]float64, len(s.rows))
-	for i, row := range s.rows {
-		rows[i] = row[:inputs]
-	}
-	return sample{rows, s.y}
-}
-
-// split returns the places of the rows, with a random fifth of the runs of equal targets held out.
-// A run is one measurement, so a split by row would score a model on what it has learnt.
-func (s sample) split(random *rand.Rand) (fitted, held []int) {
-	runs := runsOf(len(s.y), func(i, j int) bool { return s.y[i] == s.y[j] })
-	if len(runs) < 5 { // a target that hardly changes has no runs to speak of
-		runs = runsOf(len(s.y), func(int, int) bool { return false })
-	}
-	var places [2][]int
-	for i, rank := range random.Perm(len(runs)) {
-		for row := runs[i].from; row < runs[i].to; row++ {
-			places[min(rank%5, 1)] = append(places[min(rank%5, 1)], row)
-		}
-	}
-	return places[1], places[0]
-}
-
-func (s sample) mape(m regress.Model) float64 { return MAPE(predictions(m, s.rows), s.y) }
-
 // predictor makes a model of a function.
 type predictor func(row []float64) float64
 
@@ -81,15 +36,21 @@ type fitter struct {
 
 // kinds lists the kinds that the inputs allow, simplest first.
 func (f *fitter) kinds() []Kind {
-	if len(f.named("cpu", "util")) == 0 {
+	if named(f.inputs, processorWords...) == nil {
 		return []Kind{Linear, Gaussian, Boosted}
 	}
 	return []Kind{Linear, Queueing, Gaussian, Boosted}
 }
 
-// named returns the inputs whose names hold one of some words.
-func (f *fitter) named(words ...string) (inputs []int) {
-	for j, name := range f.inputs {
+// The words by which the queueing model knows its inputs.
+var (
+	processorWords  = []string{"cpu", "util"}
+	throughputWords = []string{"req", "throughput", "rps", "qps", "tps", "rate"}
+)
+
+// named returns the places of the names that hold one of some words.
+func named(names []string, words ...string) (inputs []int) {
+	for j, name := range names {
 		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) }) {
 			inputs = append(inputs, j)
 		}
@@ -135,14 +96,14 @@ func fitLine(s sample) regress.Model {
 func (f *fitter) fitQueue(s sample) regress.Model {
 	peak := func(input int) float64 { return regress.Quantile(regress.Column(s.rows, input), 1) }
 	q := &Queue{}
-	for _, input := range f.named("cpu", "util") {
+	for _, input := range named(f.inputs, processorWords...) {
 		p := Processor{Input: input, Full: 1}
 		if peak(input) > 1.05 {
 			p.Full = max(100, peak(input))
 		}
 		q.Processors = append(q.Processors, p)
 	}
-	if rates := f.named("req", "throughput", "rps", "qps", "tps", "rate"); len(rates) > 0 && peak(rates[0]) > 0 {
+	if rates := named(f.inputs, throughputWords...); len(rates) > 0 && peak(rates[0]) > 0 {
 		q.Throughput, q.Workers = rates[0], 1
 	}
 	q.Calibrate(s.rows, s.y)

@@ -2,6 +2,7 @@ package latency
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/optimize"
 
@@ -59,7 +60,7 @@ func (q *Queue) Calibrate(rows [][]float64, y []float64) {
 	const mostRows, evaluations = 1000, 150 // for each parameter
 	sample := regress.Evenly(len(rows), mostRows)
 	rows, y = regress.Pick(rows, sample), regress.Pick(y, sample)
-	typical := regress.Quantile(append([]float64(nil), y...), 0.25)
+	typical := regress.Quantile(slices.Clone(y), 0.25)
 
 	// The search is over logarithms, which keeps every parameter positive.
 	parameters := []*float64{&q.Delay}

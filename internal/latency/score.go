@@ -67,14 +67,17 @@ func (r *Result) Fill(rows []int) []float64 {
 
 // Score fits each kind of model and scores it.
 func (d *Data) Score(ctx context.Context, options Options) (*Result, error) {
-	if options.Trials < 0 || options.Window != 0 && options.Window < leastRows {
-		return nil, fmt.Errorf("the trials must be at least 1, and the window at least %d rows", leastRows)
+	switch {
+	case options.Trials < 0:
+		return nil, fmt.Errorf("--trials is %d: give 1 or more", options.Trials)
+	case options.Window != 0 && options.Window < leastRows:
+		return nil, fmt.Errorf("--window is %d: give %d rows or more", options.Window, leastRows)
 	}
 	f := &fitter{d.Inputs, options, rand.New(rand.NewPCG(options.Seed, 0))}
 	if f.Progress == nil {
 		f.Progress = func(int, int) {}
 	}
-	all, known := sample{d.features(), d.y}, d.known()
+	all, known := sample{d.features(), d.y}, regress.Known(d.y)
 	result := &Result{Target: d.Target, Rows: len(known)}
 	if f.Window > 0 {
 		f.Trials = cmp.Or(f.Trials, slidingTrials)

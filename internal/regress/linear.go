@@ -4,6 +4,7 @@ package regress
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -83,10 +84,10 @@ func (m *Moments) Spread() float64 { return m.products[len(m.products)-1] }
 func (m *Moments) Solve(ridge float64) (fit Linear, squaredError float64) {
 	n, inputs := len(m.mean), len(m.mean)-1
 	fit = make(Linear, n)
-	weights, a := fit[1:], append([]float64(nil), m.products...)
+	weights, a := fit[1:], slices.Clone(m.products)
 	for i := range inputs {
 		if a[i*n+i] <= 1e-20*m.Weight*m.mean[i]*m.mean[i] {
-			a[i*n+i] = math.MaxFloat32
+			a[i*n+i] = math.MaxFloat32 // an endless penalty
 		}
 		a[i*n+i] *= 1 + ridge
 		weights[i] = a[i*n+inputs]

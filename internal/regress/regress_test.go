@@ -53,7 +53,7 @@ func TestLeaksAreNamedAndGoodInputsAreNot(t *testing.T) {
 			y = append(y, 1+100*random.Float64())
 			rows = append(rows, []float64{other, c.input(y[i], other, random.NormFloat64())})
 		}
-		if got := Leak(rows, y, []string{"a", "b"}, "y"); !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
+		if got := leak(rows, y, []string{"a", "b"}, "y"); !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -40,6 +40,15 @@ func CheckColumns(t *tabular.Table, inputs, targets []string) error {
 	return nil
 }
 
+// Numbers reads a column that cannot be one of categories.
+func Numbers(t *tabular.Table, name string) ([]float64, error) {
+	values, err := t.Numbers(name)
+	if err != nil && !t.Numeric(name) {
+		return nil, fmt.Errorf("%s: the column %s holds text: name a column of numbers", t.Name, name)
+	}
+	return values, err
+}
+
 // Rows reads some of a table's columns, and returns them by row.
 func Rows(t *tabular.Table, names []string, read func(name string) ([]float64, error)) ([][]float64, error) {
 	rows, cells := make([][]float64, t.Len()), make([]float64, t.Len()*len(names))

@@ -38,7 +38,7 @@ func (h *History) Fit(learners []Learner, seed uint64) Cascade {
 // prepare returns an output's stage without a model, and what to fit the model to. The rows are the
 // history's, widened by the stages before.
 func (h *History) prepare(rows [][]float64, output int) (stage, lesson) {
-	places := known(h.used[output])
+	places := regress.Known(h.used[output])
 	rows, y := regress.Pick(rows, places), regress.Pick(h.used[output], places)
 	s := stage{encoder: newEncoder(rows, y, h.codes)}
 	if floats.Min(y) < 0 {

@@ -53,6 +53,16 @@ func (c *Choice) Learners() (best []Learner) {
 	return best
 }
 
+// Unlearnt returns the outputs on which no learner does better than the mean would.
+func (c *Choice) Unlearnt() (outputs []string) {
+	for _, o := range c.Outputs {
+		if !slices.ContainsFunc(o.Scores, func(s Score) bool { return min(s.RAE, s.RRSE) < 1 }) {
+			outputs = append(outputs, o.Output)
+		}
+	}
+	return outputs
+}
+
 // fold is one split of a history, with its rows as the stages so far have widened them.
 type fold struct {
 	fitted, held         *History
@@ -64,7 +74,10 @@ type fold struct {
 // Choose cross-validates every learner on each output in turn, and picks the one whose relative
 // absolute and squared errors sum to least. A long history is sampled, and gets fewer folds.
 func (h *History) Choose(ctx context.Context, options Options) (*Choice, error) {
-	const mostRows, rowFits = 30_000, 90_000
+	const (
+		mostRows = 30_000
+		rowFits  = 90_000 // bounds the rows times the folds
+	)
 	learners, random := Learners(), rand.New(rand.NewPCG(options.Seed, 0))
 	if options.Only != "" {
 		learners = []Learner{options.Only}
@@ -78,7 +91,7 @@ func (h *History) Choose(ctx context.Context, options Options) (*Choice, error) 
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for _, f := range folds {
 			group.Go(func() error {
-				if len(known(f.fitted.used[k])) == 0 {
+				if len(regress.Known(f.fitted.used[k])) == 0 {
 					return fmt.Errorf("too few rows have a value of %s: leave out the rows that lack one", name)
 				}
 				if f.try(k, learners, options.Seed); options.Progress != nil {
@@ -93,8 +106,8 @@ func (h *History) Choose(ctx context.Context, options Options) (*Choice, error) 
 		scores := score(folds, k, learners)
 		best := slices.MinFunc(scores, func(a, b Score) int { return cmp.Compare(a.RAE+a.RRSE, b.RAE+b.RRSE) }).Learner
 		choice.Outputs = append(choice.Outputs, OutputChoice{name, best, scores})
+		l := slices.Index(learners, best)
 		for _, f := range folds {
-			l := slices.Index(learners, best)
 			f.fittedRows, f.heldRows = widen(f.fittedRows, f.stages[l].predict(f.fittedRows)), widen(f.heldRows, f.predicted[l])
 		}
 	}
@@ -137,7 +150,7 @@ func score(folds []*fold, output int, learners []Learner) (scores []Score) {
 	for l, learner := range learners {
 		var predicted, actual []float64
 		for _, f := range folds {
-			places := known(f.held.used[output])
+			places := regress.Known(f.held.used[output])
 			predicted = append(predicted, regress.Pick(f.predicted[l], places)...)
 			actual = append(actual, regress.Pick(f.held.used[output], places)...)
 		}

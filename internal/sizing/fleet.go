@@ -61,7 +61,7 @@ func Advise(ctx context.Context, fleet *hosted.Fleet, app NewApp, options Option
 	var like resource.ID
 	var err error
 	if app.Like != "" {
-		if like, err = fleet.Find(app.Like); err != nil {
+		if like, _, err = fleet.Find(app.Like); err != nil {
 			return nil, err
 		}
 	}
@@ -148,9 +148,10 @@ func (s *survey) add(plan *hosted.Plan, app resource.ID, named bool) {
 	s.apps += min(s.Len()-before, 1)
 }
 
+// row returns the inputs of an app. All but its requests are categories.
 func (s *survey) row(requests float64, os catalog.OS, tags map[string]string, app resource.ID) []float64 {
 	texts := []string{string(os), string(app)}
-	for _, key := range s.Inputs[3:] {
+	for _, key := range s.Inputs[1+len(texts):] { // the tags
 		texts = append(texts, "")
 		for name, value := range tags {
 			if strings.EqualFold(name, key) {

@@ -41,13 +41,14 @@ func Read(t *tabular.Table, inputs, outputs []string) (*History, error) {
 	}
 	h := &History{Inputs: inputs, Outputs: outputs, codes: make([]map[string]int, len(inputs))}
 	for _, name := range outputs {
-		values, err := t.Numbers(name)
+		values, err := regress.Numbers(t, name)
 		if err != nil {
 			return nil, err
 		}
-		if h.used = append(h.used, values); len(known(values)) < leastRows {
-			return nil, fmt.Errorf("%s has too few rows: %d have a value of %s, and a model needs %d", t.Name, len(known(values)), name, leastRows)
+		if known := len(regress.Known(values)); known < leastRows {
+			return nil, fmt.Errorf("%s has too few rows: %s has a value in %d, and a model needs %d", t.Name, name, known, leastRows)
 		}
+		h.used = append(h.used, values)
 	}
 	for j, name := range inputs {
 		if !t.Numeric(name) {
@@ -62,11 +63,16 @@ func Read(t *tabular.Table, inputs, outputs []string) (*History, error) {
 		if len(regress.Column(h.rows, j)) == 0 {
 			return nil, fmt.Errorf("%s: the column %s is empty: leave it out of --inputs", t.Name, name)
 		}
+		if len(h.codes[j]) == t.Len() {
+			h.note("the input %s is different in every row, so as a category it tells nothing", name)
+		}
 	}
 	for k, name := range outputs {
-		rows := known(h.used[k])
-		if leak := regress.Leak(regress.Pick(h.rows, rows), regress.Pick(h.used[k], rows), inputs, name); leak != "" {
-			h.Notes = append(h.Notes, leak)
+		rows := regress.Known(h.used[k])
+		for _, doubt := range regress.Doubts(regress.Pick(h.rows, rows), regress.Pick(h.used[k], rows), inputs, name) {
+			if !slices.Contains(h.Notes, doubt) {
+				h.note("%s", doubt)
+			}
 		}
 	}
 	return h, nil
@@ -80,10 +86,27 @@ func (h *History) Workloads(t *tabular.Table) ([][]float64, error) {
 	rows, err := h.read(t, false)
 	for j, name := range h.Inputs {
 		if lacking := len(rows) - len(regress.Column(rows, j)); lacking > 0 && h.codes[j] == nil {
-			h.Notes = append(h.Notes, fmt.Sprintf("%s: %s is empty, so the history's median stands in (%d of %d rows)", t.Name, name, lacking, len(rows)))
+			h.note("%s: %s is empty, so the history's median stands in (%d of %d rows)", t.Name, name, lacking, len(rows))
 		}
 	}
+	if line, skipped := skippedLine(t); skipped {
+		h.note("%s line %d holds no workload, so the predictions after it do not line up with the file", t.Name, line)
+	}
 	return rows, err
+}
+
+// skippedLine returns the first line between a table's rows that is part of none.
+func skippedLine(t *tabular.Table) (line int, skipped bool) {
+	for row := range t.Len() - 1 {
+		if next := t.Line(row) + 1 + strings.Count(strings.Join(t.Row(row), ""), "\n"); next < t.Line(row+1) {
+			return next, true
+		}
+	}
+	return 0, false
+}
+
+func (h *History) note(format string, args ...any) {
+	h.Notes = append(h.Notes, fmt.Sprintf(format, args...))
 }
 
 // read returns a table's inputs. Unless it learns categories, an unknown one is missing, and noted.
@@ -98,12 +121,12 @@ func (h *History) read(t *tabular.Table, learn bool) ([][]float64, error) {
 		for i, text := range texts {
 			if _, found := h.codes[input][keyOf(text)]; found || learn && text != "" {
 				column[i] = h.code(input, text)
-			} else if text != "" {
+			} else if !learn {
 				unknown = append(unknown, text)
 			}
 		}
 		if len(unknown) > 0 {
-			h.Notes = append(h.Notes, fmt.Sprintf("%s: the history has no %s like %q, so the other inputs decide (%d of %d rows)", t.Name, name, unknown[0], len(unknown), len(texts)))
+			h.note("%s: the history has no %s like %q, so the other inputs decide (%d of %d rows)", t.Name, name, unknown[0], len(unknown), len(texts))
 		}
 		return column, err
 	})
@@ -140,13 +163,3 @@ func (h *History) Part(rows []int) *History {
 
 // Rows returns each row's inputs, and each output's values.
 func (h *History) Rows() (inputs, used [][]float64) { return h.rows, h.used }
-
-// known returns the places of the values that are not missing.
-func known(values []float64) (places []int) {
-	for i, value := range values {
-		if !math.IsNaN(value) {
-			places = append(places, i)
-		}
-	}
-	return places
-}

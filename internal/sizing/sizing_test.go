@@ -63,7 +63,7 @@ func TestEveryLearnerLearnsAndTreesWinOnAStep(t *testing.T) {
 			t.Errorf("%s is %v, want %v", h.Outputs[k], got[k], want)
 		}
 	}
-	if len(h.Notes) != 2 || !strings.Contains(h.Notes[1], "size is empty") || !strings.Contains(h.Notes[0], `no kind like "batch"`) {
+	if len(h.Notes) != 3 || !strings.Contains(h.Notes[2], "size is empty") || !strings.Contains(h.Notes[1], `no kind like "batch"`) {
 		t.Errorf("the notes are %q", h.Notes)
 	}
 }

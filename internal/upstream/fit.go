@@ -48,7 +48,7 @@ func Fit(model Forecaster, own *series.History, peers map[resource.ID]*series.Hi
 	lead := &Lead{From: id}
 	for w, window := range fitted[0].Windows {
 		if window.To <= fitted[0].Windows[0].From+horizon {
-			lead.Weights = append(lead.Weights, regress(fitted, w, own, peers[id]))
+			lead.Weights = append(lead.Weights, fitWindow(fitted, w, own, peers[id]))
 		}
 	}
 	var without, with float64
@@ -103,8 +103,8 @@ func forecasts(model Forecaster, h *series.History, from, to series.Minute) (all
 	return all, nil
 }
 
-// regress fits the error of one window's median to the inputs, by ridge regression.
-func regress(all []*forecast.Forecast, w int, own, upstream *series.History) (weights [inputs]float64) {
+// fitWindow fits the error of one window's median to the inputs, by ridge regression.
+func fitWindow(all []*forecast.Forecast, w int, own, upstream *series.History) (weights [inputs]float64) {
 	const ridge = 0.1 // about one example's worth of a 30% swing
 	gram, moments := mat.NewSymDense(inputs, nil), mat.NewVecDense(inputs, nil)
 	for i := range inputs {

@@ -34,8 +34,8 @@ type Plan struct {
 	apps [series.Dimensions]series.Series
 }
 
-// find returns the one app that a person means, and its plan.
-func (f *Fleet) find(typed string) (app resource.ID, plan resource.Resource, err error) {
+// Find returns the one app that a person means by a name, a group and name, or an ID, and its plan.
+func (f *Fleet) Find(typed string) (app resource.ID, plan resource.Resource, err error) {
 	for _, p := range f.Plans {
 		for _, id := range p.Apps {
 			if id.Is(typed) && app != "" {
@@ -52,12 +52,6 @@ func (f *Fleet) find(typed string) (app resource.ID, plan resource.Resource, err
 		return "", plan, fmt.Errorf("%s is a plan: name one of its apps, such as %s", typed, f.Plans[i].Apps[0].Name())
 	}
 	return "", plan, fmt.Errorf("no app is named %q on the %d plans found: check the name, and --storage or --subscription", typed, len(f.Plans))
-}
-
-// Find returns the one app that a person means by a name, a group and name, or an ID.
-func (f *Fleet) Find(typed string) (resource.ID, error) {
-	app, _, err := f.find(typed)
-	return app, err
 }
 
 // ErrUnknownSize is wrapped around the error for a plan whose size has no price, such as a Consumption plan.

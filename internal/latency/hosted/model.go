@@ -11,8 +11,8 @@ import (
 	"tiercast/internal/trees"
 )
 
-// LeastMinutes is how many minutes with requests a model is fitted to, at least.
-const LeastMinutes = 120
+// leastMinutes is how many minutes with requests a model is fitted to, at least.
+const leastMinutes = 120
 
 // Model predicts an app's response time in seconds, also for a size that it has never had.
 //
@@ -33,8 +33,8 @@ type Model struct {
 
 // Fit returns the model of an app's minutes.
 func Fit(minutes []Minute, seed uint64) (*Model, error) {
-	if len(minutes) < LeastMinutes {
-		return nil, fmt.Errorf("it served requests in only %d minutes, and a model needs %d", len(minutes), LeastMinutes)
+	if len(minutes) < leastMinutes {
+		return nil, fmt.Errorf("it served requests in only %d minutes, and a model needs %d", len(minutes), leastMinutes)
 	}
 	var fitted, held []Minute
 	block := min(int(series.Hour), len(minutes)/10)

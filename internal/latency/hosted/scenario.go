@@ -32,8 +32,8 @@ type guests struct {
 	load [series.Dimensions]series.Series
 }
 
-// imagine adds the scenarios to a study: the plan as it is, and each size with the guests.
-func (f *Fleet) imagine(ctx context.Context, s *subject, q Question, study *Study) error {
+// addScenarios replays the plan as it is, and each size with the guests.
+func (f *Fleet) addScenarios(ctx context.Context, s *subject, q Question, study *Study) error {
 	sizes := s.nearest()
 	if len(q.Sizes) > 0 {
 		sizes = []catalog.Option{s.Current}
@@ -85,7 +85,7 @@ func (p *Plan) nearest() []catalog.Option {
 func (f *Fleet) invite(ctx context.Context, host *Plan, names []string, study *Study) (*guests, error) {
 	moved, homes, readings := &guests{}, map[resource.ID]*Plan{}, maps.Clone(host.Readings)
 	for _, name := range names {
-		app, home, err := f.find(name)
+		app, home, err := f.Find(name)
 		switch {
 		case err != nil:
 			return nil, err

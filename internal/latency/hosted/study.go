@@ -71,7 +71,7 @@ type subject struct {
 
 // Study answers a question from the fleet's metrics.
 func (f *Fleet) Study(ctx context.Context, q Question) (*Study, error) {
-	app, host, err := f.find(q.App)
+	app, host, err := f.Find(q.App)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (f *Fleet) Study(ctx context.Context, q Question) (*Study, error) {
 		}
 	}
 	slices.SortStableFunc(study.Neighbours, func(a, b Neighbour) int { return cmp.Compare(b.AddedSlow, a.AddedSlow) })
-	return study, f.imagine(ctx, &s, q, study)
+	return study, f.addScenarios(ctx, &s, q, study)
 }
 
 // times sums up the seconds that a function gives each minute.

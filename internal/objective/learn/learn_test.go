@@ -5,11 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"tiercast/internal/azure"
-	"tiercast/internal/latency/hosted"
 	"tiercast/internal/metrics"
 	"tiercast/internal/objective"
 	"tiercast/internal/objective/learn"
@@ -61,7 +61,7 @@ func TestTrainingPublishesAModelAndKeepsItThroughAnOutage(t *testing.T) {
 
 	published, plan := objective.NewModels(storage), must(state.ReadResources(ctx, storage))[0]
 	must(0, published.Refresh(ctx))
-	fitted := published.Of(must((&hosted.Fleet{Plans: []resource.Resource{plan.Resource}}).Find("shop-web")))
+	fitted := published.Of(plan.Apps[slices.IndexFunc(plan.Apps, func(app resource.ID) bool { return app.Is("shop-web") })])
 	if fitted.At != now || math.Abs(fitted.Model.Error-0.04) > 0.02 { // the sandbox's noise is 4%
 		t.Errorf("published %+v", fitted)
 	}

@@ -10,10 +10,26 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// Leak returns a warning if the inputs seem to be derived from the target, and otherwise nothing.
+// Doubts returns the warnings about a target and its inputs, in rows that all have the target.
+func Doubts(rows [][]float64, y []float64, inputs []string, target string) (warnings []string) {
+	if slices.Min(y) == slices.Max(y) {
+		return []string{fmt.Sprintf("%s is the same in every row, so there is nothing to learn", target)}
+	}
+	for j, name := range inputs {
+		if values := Column(rows, j); len(values) == len(rows) && slices.Min(values) == slices.Max(values) {
+			warnings = append(warnings, fmt.Sprintf("the input %s is the same in every row, so it tells nothing", name))
+		}
+	}
+	if warning := leak(rows, y, inputs, target); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
+// leak returns a warning if the inputs seem to be derived from the target, and otherwise nothing.
 // It knows an input that is the target in another unit or in classes, and a target that is a sum of
 // inputs. Data without noise looks the same, so it is no error.
-func Leak(rows [][]float64, y []float64, inputs []string, target string) string {
+func leak(rows [][]float64, y []float64, inputs []string, target string) string {
 	const (
 		mostRows = 20_000
 		advice   = "the scores mean little unless it is really known beforehand; if not, leave it out of --inputs"

@@ -7,7 +7,7 @@ import (
 	"tiercast/internal/regress"
 )
 
-// sum is a constant plus so much of each of some models.
+// sum predicts constant + each × the sum of its models.
 type sum struct {
 	constant, each float64
 	models         []regress.Model
