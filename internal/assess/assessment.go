@@ -86,8 +86,8 @@ func (f Finding) Advice() string {
 	return string(f.Result.Verdict.Advice)
 }
 
-// Advised returns how the resource would have fared on the advice.
-func (f Finding) Advised() backtest.Outcome {
+// advised returns how the resource would have fared on the advice.
+func (f Finding) advised() backtest.Outcome {
 	switch f.Result.Verdict.Advice {
 	case backtest.ScaleIt:
 		return f.Result.Policy

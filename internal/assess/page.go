@@ -70,7 +70,7 @@ func (a *Assessment) ranking() report.Table {
 		Total:  append(report.Cells("Total", "", "", report.Cents(a.Bill, a.Currency)), saving(a.ResizeOnce), saving(a.Dynamic), saving(a.ResizeOnce+a.Dynamic), report.Cell{}, report.Cell{}),
 	}
 	for i, f := range a.Findings {
-		v, advised, advice := f.Result.Verdict, f.Advised(), f.Advice()
+		v, advised, advice := f.Result.Verdict, f.advised(), f.Advice()
 		if len(f.Result.Warnings) > 0 {
 			advice += " (see warning)"
 		}

@@ -88,6 +88,7 @@ and otherwise Azure's retail prices.`,
 	flags.StringVar(&f.template, "template", "infra/bicep/main.bicep", "the `path` of the Bicep template that the parameter file is for")
 	eitherOr(cmd, "currency", "builtin-prices")
 	eitherOr(cmd, "customers", "workspace")
+	eitherOr(cmd, "customers", "name")
 	return cmd
 }
 

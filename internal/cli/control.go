@@ -78,7 +78,7 @@ func controlCommand(c *console, verb state.Verb, cmd *cobra.Command) *cobra.Comm
 		if result.Verb == "" {
 			return err
 		}
-		if err == nil && slices.ContainsFunc(result.Resources, func(o control.Outcome) bool { return o.Status == control.Waiting }) {
+		if err == nil && controlHas(result, control.Waiting) {
 			err = errors.New("paused, but not all restored yet: the function app will try again, or run this again")
 		}
 		return errors.Join(show(c, result, controlText), err)
@@ -101,4 +101,11 @@ func controlText(c *console, result control.Result) {
 	default:
 		c.say("\nPaused until tiercast resume.")
 	}
+	if controlHas(result, control.Restoring) {
+		c.say("Azure is still resizing: run this again to see when it is done.")
+	}
+}
+
+func controlHas(result control.Result, status control.Status) bool {
+	return slices.ContainsFunc(result.Resources, func(o control.Outcome) bool { return o.Status == status })
 }

@@ -95,14 +95,17 @@ func statusRow(r review.ResourceStatus, now series.Minute) []string {
 	} else if model == "none" {
 		model = report.Nothing
 	}
-	return []string{r.Name, string(r.Kind), mode, r.Original.String(), r.Size.String(), simulated, budget, model, statusDecision(r.Decision)}
+	return []string{r.Name, string(r.Kind), mode, r.Original.String(), r.Size.String(), simulated, budget, model, statusDecision(r.Decision, r.Mode)}
 }
 
 // statusDecision is a decision in a few words. Explain has the sentence.
-func statusDecision(d decide.Decision) string {
+func statusDecision(d decide.Decision, mode settings.Mode) string {
 	action, cause := string(d.Action), string(d.Cause)
 	if d.Action == decide.Resize {
 		action += " to " + d.To.String()
+		if mode == settings.Observe {
+			action = "would " + action
+		}
 	}
 	if len(d.Limits) > 0 {
 		last := d.Limits[len(d.Limits)-1]
