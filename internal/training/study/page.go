@@ -107,7 +107,7 @@ func (f *Fit) blocks() []report.Block {
 		fitted = append(fitted, report.Point{X: float64(epoch.Number), Y: epoch.Training})
 		held = append(held, report.Point{X: float64(epoch.Number), Y: epoch.Validation})
 	}
-	blocks := []report.Block{report.Text(f.Summary()), report.Chart{Title: "Loss", XLabel: "Epoch", Layers: []report.Layer{
+	blocks := []report.Block{report.Text(f.Summary()), report.Chart{Title: "Loss", XLabel: "Epoch", Counts: true, Layers: []report.Layer{
 		report.Line{Name: "Training", Colour: report.Blue, Points: fitted},
 		report.Line{Name: "Validation", Colour: report.Orange, Points: held},
 		report.Dots{Name: "Weights kept", Colour: report.Orange, Points: held[f.Curve.Best.Number-1 : f.Curve.Best.Number]},
