@@ -56,12 +56,13 @@ func Jobs(ctx context.Context, s store.Store, now series.Minute) ([]Job, error) 
 	return jobs, nil
 }
 
-// present returns the resources that are still being scaled, by ID.
+// present returns the resources that are still listed, by ID, but for those that can never be scaled
+// and so have no history.
 func present(ctx context.Context, s store.Store) ([]resource.ID, error) {
 	resources, err := state.ReadResources(ctx, s)
 	var ids []resource.ID
 	for _, r := range resources {
-		if r.Gone == 0 {
+		if r.Gone == 0 && (r.Unscalable == "" || r.Last.Basis.SeenAt != 0) {
 			ids = append(ids, r.ID)
 		}
 	}
