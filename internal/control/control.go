@@ -92,6 +92,8 @@ func Do(ctx context.Context, request Request) (Result, error) {
 			commands = append(commands, command)
 		}
 	}
+	var before state.Control
+	unknown := before.Refresh(ctx, request.Store) // Issue mends a damaged blob, and reports any other fault
 	if err := state.Issue(ctx, request.Store, commands...); err != nil {
 		return Result{}, err
 	}
@@ -101,6 +103,9 @@ func Do(ctx context.Context, request Request) (Result, error) {
 	for _, r := range chosen {
 		outcome := Outcome{Name: state.Name(resources, r.ID), ID: r.ID, Size: r.Actual.Size(), Original: r.Actual.Original}
 		outcome.Status, outcome.Detail = status(request.Verb, r)
+		if request.Verb == state.Resume && unknown == nil && !r.PausedItself && !before.For(r.ID, now).Pauses(now) {
+			outcome.Detail = "it was not paused"
+		}
 		result.Resources = append(result.Resources, outcome)
 	}
 	return result, err

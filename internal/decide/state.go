@@ -113,6 +113,11 @@ func (s *State) Refuse(now series.Minute, refusal *resource.Refusal) {
 	}
 }
 
+// MayRetry reports whether no refusal stands in the way of a size.
+func (s *State) MayRetry(now series.Minute, to catalog.Size) bool {
+	return now >= s.RetryAt && !slices.ContainsFunc(s.Refusals, func(r guard.Refusal) bool { return r.Size == to && now < r.Until })
+}
+
 // Notice notes a resize that was not ours.
 func (s *State) Notice(now series.Minute, size catalog.Size, by catalog.Author) {
 	s.Sizes, s.Pending = s.Sizes.Add(catalog.Change{At: now, Size: size, By: by}), nil

@@ -27,12 +27,15 @@ func (t *tick) enrol(sh *shard) {
 		known[r.ID] = true
 	}
 	for _, listed := range t.work.Shards[sh.Number] {
-		if known, err := t.catalog(listed).Find(listed.Size); err == nil {
-			listed.Size = known.Size // Azure spells a SKU as it was typed, and our orders as the catalogue does
+		size, err := t.catalog(listed).Find(listed.Size)
+		if err == nil {
+			listed.Size = size.Size // Azure spells a SKU as it was typed, and our orders as the catalogue does
 		}
 		listing[listed.ID] = listed
 		if !known[listed.ID] && !t.restoring {
-			sh.Resources = append(sh.Resources, t.meet(sh, listed))
+			sh.Resources = append(sh.Resources, t.meet(listed))
+			// What it has cost so far this month is not known, so the spend cap assumes today's size.
+			sh.Spent += listed.Kind.Traits().Billing.Cost(size.Price, sh.Month, t.now)
 		}
 	}
 	sh.Resources = slices.DeleteFunc(sh.Resources, func(r *state.Resource) bool {
@@ -51,7 +54,9 @@ func (t *tick) enrol(sh *shard) {
 				r.Gone, r.Account.Billed, r.Account.Scored = 0, t.now, t.now
 			}
 			if listed.Kind != r.Kind { // a database has moved between DTUs and vCores
-				*r = *t.meet(sh, listed)
+				account := r.Account
+				*r = *t.meet(listed)
+				r.Account = account
 			}
 			listed.Facts = r.Facts
 			r.Resource = listed
@@ -66,10 +71,7 @@ func (t *tick) enrol(sh *shard) {
 }
 
 // meet returns the state of a resource that is seen for the first time.
-func (t *tick) meet(sh *shard, listed resource.Resource) *state.Resource {
-	// What it has cost so far this month is not known, so the spend cap assumes today's size.
-	size, _ := t.catalog(listed).Find(listed.Size)
-	sh.Spent += listed.Kind.Traits().Billing.Cost(size.Price, sh.Month, t.now)
+func (t *tick) meet(listed resource.Resource) *state.Resource {
 	return &state.Resource{
 		Resource: listed, Found: listed.Size, Since: t.now, Confirmed: t.now, Filled: t.now - t.Settings.Defaults.StaleAfter.Minutes(),
 		Actual:  decide.NewState(t.now, listed.Size),

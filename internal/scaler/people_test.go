@@ -2,9 +2,11 @@ package scaler_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"tiercast/internal/catalog"
 	"tiercast/internal/control"
 	"tiercast/internal/decide"
 	"tiercast/internal/journal"
@@ -101,4 +103,42 @@ func TestTheAppFinishesARestoreThatHadToWaitAndThenLeavesThePlanAlone(t *testing
 	d.Resize(id, size("P2v3"))
 	d.run(20)
 	d.has(id, "P2v3", 2)
+}
+
+func TestARestoreThatFailsDoesNotKeepRestartingAVM(t *testing.T) {
+	d := deploy(t, resizableVMs, sandbox.Config{})
+	id := d.Add(idleOfKind(catalog.VM, "Standard_D8s_v5"))
+	d.run(12)
+	d.Inject(sandbox.Fault{Kind: sandbox.FailedResize, For: 30})
+	d.order(state.Restore, 0)
+	d.run(45)
+	d.has(id, "Standard_D2s_v5", 2)
+	d.run(35)
+	d.has(id, "Standard_D8s_v5", 3)
+}
+
+func TestARestoreWaitsForAVMThatIsOff(t *testing.T) {
+	d := deploy(t, resizableVMs, sandbox.Config{})
+	id, off := d.Add(idleOfKind(catalog.VM, "Standard_D8s_v5")), false
+	d.relist(switchedOff(&off))
+	d.run(12)
+	off = true
+	if got := d.order(state.Restore, 0).Resources[0]; got.Status != control.Waiting || !strings.Contains(got.Detail, "not running") {
+		t.Errorf("restore says %+v", got)
+	}
+	d.run(3)
+	off = false
+	d.run(12)
+	d.has(id, "Standard_D8s_v5", 2)
+}
+
+func TestResumeSaysWhatWasNotPaused(t *testing.T) {
+	d := deploy(t, "", sandbox.Config{})
+	d.Add(idle("blog", "P0v3"))
+	d.Add(idle("shop", "P0v3"))
+	d.run(1)
+	d.order(state.Pause, 0, "shop")
+	if got := d.order(state.Resume, 0).Resources; got[0].Detail != "it was not paused" || got[1].Detail != "" {
+		t.Errorf("resume says %+v", got)
+	}
 }

@@ -34,6 +34,16 @@ func (d *deployment) relist(edit func(*resource.Resource)) {
 	d.restart(d.config.Settings.Text)
 }
 
+const resizableVMs = "kinds: [vm]\ndefaults: {mode: tier, restart_windows: [{}]}"
+
+func switchedOff(off *bool) func(*resource.Resource) {
+	return func(r *resource.Resource) {
+		if *off {
+			r.Unscalable, r.Deallocated = "it is not running", true
+		}
+	}
+}
+
 func (d *deployment) saved() (live float64) {
 	for _, day := range must(state.ReadUsage(d.Context(), d.config.Store, 0, d.now())) {
 		live += day.Live.Baseline - day.Live.Bill
@@ -70,20 +80,11 @@ func TestASizeThatAzureShowsAsSoundAfterAFailureIsBelieved(t *testing.T) {
 }
 
 func TestAVMThatWasOffOvernightKeepsItsSizeAndCostsNothing(t *testing.T) {
-	const anyTime, never = "[{}]", "[]"
-	rules := func(windows string) string {
-		return "kinds: [vm]\ndefaults: {mode: tier, restart_windows: " + windows + "}"
-	}
-	d := deploy(t, rules(anyTime), sandbox.Config{})
+	d := deploy(t, resizableVMs, sandbox.Config{})
 	id := d.Add(idleOfKind(catalog.VM, "Standard_D8s_v5"))
 	d.run(15)
-	d.restart(rules(never))
 	off, saved := true, d.saved()
-	d.relist(func(r *resource.Resource) {
-		if off {
-			r.Unscalable, r.Deallocated = "it is not running", true
-		}
-	})
+	d.relist(switchedOff(&off))
 	d.Inject(sandbox.Fault{Kind: sandbox.MissingMetrics})
 	d.run(1)
 	d.Advance(10 * series.Hour)
@@ -132,5 +133,21 @@ func TestWhatAzuresAutoscaleSavesIsNotClaimed(t *testing.T) {
 	d.Resize(id, size("P0v3x2"))
 	if d.run(15); d.saved() != 0 {
 		t.Errorf("it claims to have saved %v", d.saved())
+	}
+}
+
+func TestADatabaseThatMovesToVCoresKeepsItsBill(t *testing.T) {
+	d := deploy(t, "kinds: [sql-dtu, sql-vcore]\n"+optedIn, sandbox.Config{})
+	id, moved := d.Add(idleOfKind(catalog.SQLDTU, "S3")), false
+	d.relist(func(r *resource.Resource) {
+		if moved {
+			r.Kind, r.Size = catalog.SQLVCore, size("GP_Gen5_2")
+		}
+	})
+	d.run(10)
+	moved = true
+	d.run(5)
+	if r := d.state(id); r.Actual.Original != size("GP_Gen5_2") || r.Account.Days[0].Live.Minutes != 14 {
+		t.Errorf("its original size is %s, and its roll-ups are %+v", r.Actual.Original, r.Account.Days)
 	}
 }

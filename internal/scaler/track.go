@@ -181,10 +181,12 @@ func (t *tick) obey(it *item) {
 		it.PausedItself, it.Actual.Manual = false, 0
 	}
 	// A restore stands until it has succeeded, and is then spent: a later change is someone's choice.
-	undone := it.Actual.Size() != it.Actual.Restored(&it.Resource.Resource) || it.Actual.Pending != nil
+	restored := it.Actual.Restored(&it.Resource.Resource)
+	undone := it.Actual.Size() != restored || it.Actual.Pending != nil
 	if fresh && command.Verb == state.Restore && command.Pauses(t.now) && undone && it.Gone == 0 {
 		it.Simulated = nil
-		it.input.Restore = !it.unlisted && (t.restoring || t.now >= it.Actual.RetryAt)
+		possible := !it.unlisted && (it.Unscalable == "" || it.Failed)
+		it.input.Restore = possible && (t.restoring || it.Actual.MayRetry(t.now, restored))
 	} else {
 		it.Obeyed = max(it.Obeyed, command.Sequence)
 	}
