@@ -3,6 +3,8 @@
 package decide
 
 import (
+	"slices"
+
 	"tiercast/internal/catalog"
 	"tiercast/internal/guard"
 	"tiercast/internal/series"
@@ -71,10 +73,5 @@ func (d *Decision) Urgent() bool { return d.Cause == ByOverload || d.Cause == By
 
 // Blocked reports whether a limit with the code changed the decision.
 func (d *Decision) Blocked(code guard.Code) bool {
-	for _, limit := range d.Limits {
-		if limit.Code == code {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.Limits, func(limit guard.Limit) bool { return limit.Code == code })
 }

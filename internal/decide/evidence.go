@@ -2,7 +2,6 @@ package decide
 
 import (
 	"fmt"
-	"math"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/series"
@@ -65,13 +64,4 @@ func overloaded(h *series.History, since series.Minute, current catalog.Option, 
 		}
 	}
 	return false
-}
-
-// total returns the sum of a series' values.
-func total(s series.Series) float64 {
-	summary := s.Summary()
-	if math.IsNaN(summary.Mean) {
-		return 0
-	}
-	return summary.Mean * float64(summary.Count)
 }

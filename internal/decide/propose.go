@@ -140,14 +140,3 @@ func (s *Subject) assess(state *State, in Input, current catalog.Option, basis *
 	}
 	return c
 }
-
-// Served returns a function from a past minute to the size that served it.
-func (s *Subject) Served(state *State) func(series.Minute) catalog.Option {
-	var last catalog.Option // callers walk through time, so the size seldom changes between calls
-	return func(m series.Minute) catalog.Option {
-		if size := state.Sizes.At(m); size != last.Size {
-			last, _ = s.Catalog.Find(size)
-		}
-		return last
-	}
-}

@@ -77,3 +77,11 @@ func worseService(before, after *series.History) string {
 	}
 	return ""
 }
+
+// total returns the sum of a series' values.
+func total(s series.Series) float64 {
+	if summary := s.Summary(); summary.Count > 0 {
+		return summary.Mean * float64(summary.Count)
+	}
+	return 0
+}

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"tiercast/internal/catalog"
@@ -150,23 +149,4 @@ func (s *State) expire(now series.Minute) {
 	if s.Rollback != nil && s.Rollback.Until <= now {
 		s.Rollback = nil
 	}
-}
-
-// ResizeTime returns how long a new size is expected to take to serve: as the settings say, or as
-// past changes of tier took, or as is usual for the kind and the amount of data.
-func (s *Subject) ResizeTime(state *State, h *series.History) series.Minute {
-	switch {
-	case s.Rules.ResizeTime > 0:
-		return s.Rules.ResizeTime.Minutes()
-	case state.RestartMinutes > 0:
-		// Azure reports a plan resized within seconds, before its apps are warm.
-		return max(series.Minute(math.Ceil(state.RestartMinutes)), s.Traits.StartUp)
-	}
-	stored := h.Signals[series.Storage]
-	if last, ok := stored.Last(); ok {
-		if current, err := s.Catalog.Find(state.Size()); err == nil && current.Tier.CopiesData {
-			return max(s.Traits.ResizeTime, series.Minute(stored.At(last)/(1<<30)))
-		}
-	}
-	return s.Traits.ResizeTime
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"math"
 	"slices"
 
 	"tiercast/internal/catalog"
@@ -25,6 +26,36 @@ type Subject struct {
 
 	options []catalog.Option // the sizes within reach of options[current]
 	current int
+}
+
+// Served returns a function from a past minute to the size that served it.
+func (s *Subject) Served(state *State) func(series.Minute) catalog.Option {
+	var last catalog.Option // callers walk through time, so the size seldom changes between calls
+	return func(m series.Minute) catalog.Option {
+		if size := state.Sizes.At(m); size != last.Size {
+			last, _ = s.Catalog.Find(size)
+		}
+		return last
+	}
+}
+
+// ResizeTime returns how long a new size is expected to take to serve: as the settings say, or as
+// past changes of tier took, or as is usual for the kind and the amount of data.
+func (s *Subject) ResizeTime(state *State, h *series.History) series.Minute {
+	switch {
+	case s.Rules.ResizeTime > 0:
+		return s.Rules.ResizeTime.Minutes()
+	case state.RestartMinutes > 0:
+		// Azure reports a plan resized within seconds, before its apps are warm.
+		return max(series.Minute(math.Ceil(state.RestartMinutes)), s.Traits.StartUp)
+	}
+	stored := h.Signals[series.Storage]
+	if last, ok := stored.Last(); ok {
+		if current, err := s.Catalog.Find(state.Size()); err == nil && current.Tier.CopiesData {
+			return max(s.Traits.ResizeTime, series.Minute(stored.At(last)/(1<<30)))
+		}
+	}
+	return s.Traits.ResizeTime
 }
 
 // reach lists the sizes worth ranking from the current one, cheapest first. They include a few that

@@ -9,8 +9,6 @@ import (
 const (
 	// MinHistory is how many minutes of the last day must have a reading for there to be a forecast.
 	MinHistory series.Minute = 30
-	// SignalLookback is the most of a signal's history that a forecast reads.
-	SignalLookback = 3 * series.Hour
 	// shortGap is the longest gap in a gauge that is interpolated.
 	shortGap series.Minute = 5
 	// fullLift is how long a dimension must stay saturated for its lift to reach the largest.
@@ -94,7 +92,7 @@ func newMoment(h *series.History) (moment, bool) {
 	origin, _ := Origin(h)
 	cut := h.Between(origin-reach, origin)
 	for i, s := range &cut.Signals {
-		cut.Signals[i] = s.Between(origin-SignalLookback, origin)
+		cut.Signals[i] = s.Between(origin-series.SignalsKept, origin)
 	}
 	at := moment{cut, origin, max(h.Step, 1)}
 	var readings series.Minute
@@ -132,7 +130,7 @@ func (at moment) signal(s series.Signal) (c column) {
 	for row := range c {
 		m := at.minute(row)
 		c[row] = at.Signals[s].At(m)
-		if measured && s.Counter() && series.Missing(c[row]) && m >= at.origin-SignalLookback && at.reported(m) {
+		if measured && s.Counter() && series.Missing(c[row]) && m >= at.origin-series.SignalsKept && at.reported(m) {
 			c[row] = 0
 		}
 	}

@@ -73,7 +73,7 @@ func TestAnyHistoryGivesAnOrderedForecastThatNeedsOnlyTheLookback(t *testing.T) 
 		h := troubled(t, whole)
 		f := mustForecast(t, model, h)
 		origin, _ := Origin(h)
-		kept := h.Between(origin-Lookback+30, h.End()).WithSignalsFrom(origin - SignalLookback)
+		kept := h.Between(origin-Lookback+30, h.End()).WithSignalsFrom(origin - series.SignalsKept)
 		if diff := cmp.Diff(f, mustForecast(t, model, kept)); diff != "" {
 			t.Fatalf("with only the lookback (-whole +cut):\n%s", diff)
 		}

@@ -17,6 +17,8 @@ const (
 	backfillSpan = 28 * series.Day
 	// backfillBudget is how much one tick fetches, in resource-minutes: a day of a full shard.
 	backfillBudget = state.ShardSize * series.Day
+	// backfillRetry is how many minutes a shard waits after a failure, so that others get their turn.
+	backfillRetry = 10
 )
 
 // backfill extends some new resources' histories into the time before they were first seen. Those
@@ -44,7 +46,7 @@ func (t *tick) backfill(ctx context.Context, shards []*shard) {
 		err = past.Archive(ctx, t.Store, sh.Number, from, to)
 	}
 	if err != nil {
-		sh.BackfillAt = t.now + 10
+		sh.BackfillAt = t.now + backfillRetry
 		t.fail(fmt.Errorf("reading the history of new resources: %w", err))
 		return
 	}

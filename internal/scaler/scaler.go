@@ -204,27 +204,3 @@ func (s *Scaler) catalog(r resource.Resource) *catalog.Catalog {
 	}
 	return s.catalogs[key]
 }
-
-// take hands a shard to one tick, which gives it back with keep if its state is that of storage.
-func (s *Scaler) take(number int) *state.Shard {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	shard := s.shards[number]
-	delete(s.shards, number)
-	if shard == nil {
-		return state.NewShard(number)
-	}
-	return shard
-}
-
-func (s *Scaler) keep(shard *state.Shard) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for other := range s.shards { // a queue may bring any shard to any instance
-		if !s.FanOut || len(s.shards) < shardsKept {
-			break
-		}
-		delete(s.shards, other)
-	}
-	s.shards[shard.Number] = shard
-}

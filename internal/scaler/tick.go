@@ -2,9 +2,7 @@ package scaler
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/state"
-	"tiercast/internal/store"
 )
 
 // How many calls run at once: Log Analytics serves five queries at a time, and ARM ten writes a second.
@@ -24,10 +21,6 @@ const (
 	shardsAtOnce = 4
 	callsAtOnce  = 8
 )
-
-func eachShard(shards []*shard, do func(*shard)) {
-	parallel.Each(parallel.AtOnce(shardsAtOnce), shards, do)
-}
 
 // tick is one run of the loop.
 type tick struct {
@@ -47,17 +40,6 @@ type tick struct {
 	results  sync.Mutex // guards what follows
 	summary  Summary
 	problems []error
-}
-
-// shard is a leased, open shard within a tick.
-type shard struct {
-	*state.Shard
-	items   []*item
-	release func(context.Context) error
-	// missed is the minutes of an outage, which this tick has yet to read.
-	missed state.Span
-	// dirty is set while it differs from storage.
-	dirty bool
 }
 
 // item is one resource within a tick.
@@ -120,50 +102,6 @@ func (t *tick) run(ctx context.Context) {
 		if err := t.act(ctx, sh); err != nil {
 			t.fail(fmt.Errorf("shard %d: %w", sh.Number, err))
 		}
-	})
-}
-
-// open leases and opens the shards that are due.
-func (t *tick) open(ctx context.Context) []*shard {
-	numbers := slices.Sorted(maps.Keys(t.work.Shards))
-	shards := make([]*shard, len(numbers))
-	parallel.Each(parallel.AtOnce(shardsAtOnce), numbers, func(number int) {
-		sh := &shard{Shard: t.take(number)}
-		var err error
-		if sh.release, err = sh.Lease(ctx, t.Store); err != nil {
-			t.keep(sh.Shard)
-		} else if err = sh.Open(ctx, t.Store); err != nil || !t.due(sh) {
-			t.close(ctx, []*shard{sh})
-		} else {
-			i, _ := slices.BinarySearch(numbers, number)
-			shards[i], sh.dirty = sh, true
-		}
-		// Another tick on a shard is no fault, except to an operator who waits for a restore.
-		if err != nil && (t.restoring || !errors.Is(err, store.ErrLeased)) {
-			t.fail(fmt.Errorf("shard %d: %w", number, err))
-		}
-	})
-	return slices.DeleteFunc(shards, func(sh *shard) bool { return sh == nil })
-}
-
-// due reports whether a shard needs this tick. One that is a little ahead has had it, from an
-// instance that was quicker or whose clock is.
-func (t *tick) due(sh *shard) bool {
-	if !t.partial && sh.Tick > t.now+2*skew {
-		t.fail(fmt.Errorf("shard %d was last run at %s, which is yet to come: if a sandbox wrote it, use other storage", sh.Number, sh.Tick))
-		return false
-	}
-	return t.now > sh.Tick || t.only != nil && (t.now == sh.Tick || t.restoring)
-}
-
-func (t *tick) close(ctx context.Context, shards []*shard) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer cancel()
-	parallel.Each(parallel.AtOnce(callsAtOnce), shards, func(sh *shard) {
-		if !sh.dirty {
-			t.keep(sh.Shard)
-		}
-		_ = sh.release(ctx) // a lease that is not released runs out
 	})
 }
 

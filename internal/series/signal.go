@@ -41,5 +41,6 @@ func (s Signal) Counter() bool {
 	}
 }
 
-// SignalsKept is how much of its signals a live history holds. Only the archive has more.
+// SignalsKept is how much of its signals a live history holds, and a forecast reads.
+// Only the archive has more.
 const SignalsKept = 3 * Hour
