@@ -3,7 +3,9 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"tiercast/internal/catalog"
@@ -131,16 +133,20 @@ func (c Class) Budget() (budget series.Load) {
 	return budget
 }
 
-// Duration is a length of time written with its unit, such as 90s, 7m or 4h.
+// Duration is a length of time written with its unit, such as 90s, 4h or 1d12h.
 type Duration time.Duration
 
-// UnmarshalText reads a duration.
+var daysAndRest = regexp.MustCompile(`^(?:(\d{1,4}(?:\.\d+)?)d)?(.*)$`)
+
+// UnmarshalText reads a duration as Go writes it, after any days.
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	if err != nil || parsed < 0 {
-		return fmt.Errorf("%q is not a length of time with its unit, such as 7m or 4h", text)
+	parts := daysAndRest.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(string(text)), "")))
+	days, _ := time.ParseDuration("0" + parts[1] + "h") // the pattern has checked it
+	rest, err := time.ParseDuration(parts[2])
+	if err != nil && (parts[1] == "" || parts[2] != "") || rest < 0 || 24*days+rest < 0 {
+		return fmt.Errorf("%q is not a length of time: write one like 90m, 4h or 2d", text)
 	}
-	*d = Duration(parsed)
+	*d = Duration(24*days + rest)
 	return nil
 }
 

@@ -177,3 +177,17 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestALengthOfTimeMayBeInDays(t *testing.T) {
+	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "2d": 48 * time.Hour, "1.5D": 36 * time.Hour, "1d 30m": 1470 * time.Minute} {
+		var d Duration
+		if err := d.UnmarshalText([]byte(text)); err != nil || time.Duration(d) != want {
+			t.Errorf("%s reads as %s (%v)", text, time.Duration(d), err)
+		}
+	}
+	for _, text := range []string{"", "7", "d", "-1h", "1d-1h", "9999d2562047h"} {
+		if new(Duration).UnmarshalText([]byte(text)) == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
