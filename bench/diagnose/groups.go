@@ -108,7 +108,7 @@ func (b *bench) scale() {
 		path := filepath.Join(folder, "metrics.csv")
 		writeWeek(path, c.value)
 		var r *diagnose.Result
-		cpu := cputime.Of(func() { r = run(path, "--html", filepath.Join(folder, "page.html")) })
+		cpu := cputime.Of(func() { r = run(path, "--report", filepath.Join(folder, "page.html")) })
 		var usage syscall.Rusage
 		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		peak := usage.Maxrss >> 10

@@ -36,7 +36,7 @@ incidents and ranks their likely causes.
 It reads files, or a deployment (--storage), or a subscription's metrics (--subscription,
 with --workspace for Log Analytics). A file is wide, with a time column and columns named
 service_metric, or long, with a column that names the service.`,
-		Example: `  tiercast diagnose metrics.csv --html diagnosis.html
+		Example: `  tiercast diagnose metrics.csv --report diagnosis.html
   tiercast diagnose metrics.csv --incident 2026-01-13T10:00Z --json
   tiercast diagnose metrics.csv --incident 2026-01-13T10:00Z --graph calls.csv --symptom web_latency
   tiercast diagnose --storage mystorageaccount`,
@@ -56,8 +56,8 @@ service_metric, or long, with a column that names the service.`,
 	flags.StringSliceVar(&r.Hints, "hint", nil, "start the metrics whose names hold this `text` in one group; may be repeated")
 	flags.StringVar(&r.previous, "previous", "", "a `file` with an earlier run's --json, to flag a change of groups")
 	flags.IntVar(&r.days, "days", 7, "days to read from a deployment or a subscription")
-	flags.StringVar(&r.page, "html", "", "draw the graph and the series in this `file`")
-	cmd.MarkFlagsMutuallyExclusive("groups", "hint")
+	flags.StringVar(&r.page, "report", "", "draw the graph and the series in this HTML `file`")
+	eitherOr(cmd, "groups", "hint")
 	return cmd
 }
 

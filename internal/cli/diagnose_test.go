@@ -202,10 +202,28 @@ func TestNoIncidentSpansABreakInTheData(t *testing.T) {
 	}
 }
 
+func TestADailyJobAndADriftInMemoryAreNoIncidents(t *testing.T) {
+	const fault = 16 * series.Hour
+	file := diagnoseRows(t, "jobs_cpu,web_memory,db_cpu", 2*series.Day, func(m series.Minute) string {
+		rise := func(by float64, from, at series.Minute) float64 {
+			if at >= from && at < from+40 {
+				return by
+			}
+			return 0
+		}
+		return fmt.Sprintf("%.2f,%.2f,%.2f", 10+rise(50, 14*series.Hour, m%series.Day)+synthetic.Noise(1, m),
+			1000+rise(30, 30*series.Hour, m)+synthetic.Noise(2, m), 10+rise(50, fault, m)+synthetic.Noise(3, m))
+	})
+	got := result[diagnose.Result](t, "diagnose", file).Incidents
+	if len(got) != 1 || !got[0].From.Equal((synthetic.Monday + fault).Time()) {
+		t.Errorf("incidents are %+v", got)
+	}
+}
+
 func TestDiagnoseDrawsAPage(t *testing.T) {
 	wide, _ := diagnoseFiles(t)
 	path := filepath.Join(t.TempDir(), "diagnosis.html")
-	succeed(t, "diagnose", wide, "--html", path)
+	succeed(t, "diagnose", wide, "--report", path)
 	html, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

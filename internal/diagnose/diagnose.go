@@ -56,6 +56,7 @@ func (data *Data) Diagnose(ctx context.Context, options Options) (*Result, error
 	}
 	d.noteLeftOut(data)
 	d.group()
+	d.noteGaps()
 	edges := d.centroidEdges()
 	if d.given.Calls == nil {
 		d.learnDependencies(edges)
@@ -83,7 +84,6 @@ func start(f *frame.Frame, options Options) (*diagnosis, error) {
 	if err := cmp.Or(d.chooseLearning(), d.resolveSymptom(), d.resolveCalls()); err != nil {
 		return nil, err
 	}
-	d.noteGaps()
 	return d, nil
 }
 

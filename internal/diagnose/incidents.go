@@ -9,16 +9,9 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
 
-	"tiercast/internal/diagnose/anomaly"
 	"tiercast/internal/diagnose/cause"
 	"tiercast/internal/diagnose/frame"
 )
-
-// alarm is the part of a series' alarm that lies in one recording, so that no incident spans a break.
-type alarm struct {
-	anomaly.Alarm
-	series, run int // places in the frame's Series and Runs
-}
 
 // findIncidents merges the alarms of dependent services, and ranks the causes of each incident.
 func (d *diagnosis) findIncidents() {
@@ -47,25 +40,6 @@ func (d *diagnosis) findIncidents() {
 	for _, places := range merged {
 		d.Incidents = append(d.Incidents, d.newIncident(alarms, places))
 	}
-}
-
-// alarms returns those of every series in order of time, but for the period known to be normal.
-func (d *diagnosis) alarms() (alarms []alarm) {
-	detector, runs := anomaly.New(d.frame), d.frame.Runs()
-	for i, s := range d.frame.Series {
-		for _, a := range detector.Alarms(s.Values) {
-			for run, rows := range runs {
-				part := alarm{a, i, run}
-				part.From, part.To = max(a.From, rows.From), min(a.To, rows.To)
-				normal := d.given.Normal != (Period{}) && part.From >= d.learn.From && part.To <= d.learn.To
-				if part.Len() > 0 && !normal {
-					alarms = append(alarms, part)
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(alarms, func(a, b alarm) int { return a.From - b.From })
-	return alarms
 }
 
 // relation returns whether two series share a service or a group, or their services a dependency.

@@ -36,7 +36,7 @@ func (d *diagnosis) noteLeftOut(data *Data) {
 func (d *diagnosis) noteGaps() {
 	var gappy, stopped []string
 	runs, rows := d.frame.Runs(), recorded(d.frame)
-	for _, s := range d.frame.Series {
+	for i, s := range d.frame.Series {
 		present := len(slices.DeleteFunc(slices.Clone(s.Values), series.Missing))
 		if present >= rows*95/100 {
 			continue
@@ -47,7 +47,7 @@ func (d *diagnosis) noteGaps() {
 		}
 		if wasSteady := present >= max(end*3/4, fewestNormal); wasSteady && len(s.Values)-end > max(rows/20, fewestNormal) {
 			stopped = append(stopped, s.Name()+" at "+d.frame.End(frame.Span{To: end}).Format(time.RFC3339))
-		} else {
+		} else if d.standard[i] != nil { // the others are named as being in no group
 			gappy = append(gappy, s.Name())
 		}
 	}

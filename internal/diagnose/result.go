@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 	"time"
 
 	"tiercast/internal/diagnose/ensemble"
@@ -48,12 +49,15 @@ type Period struct {
 }
 
 func (p Period) String() string {
-	to := p.To.Format(time.DateTime)
-	if p.From.Format(time.DateOnly) == p.To.Format(time.DateOnly) {
-		to = p.To.Format(time.TimeOnly)
+	from, to := p.From.Format(time.DateOnly)+" ", p.To.Format(time.DateOnly)+" "
+	if to == from {
+		to = ""
 	}
-	return p.From.Format(time.DateTime) + " to " + to + " UTC"
+	return from + clock(p.From) + " to " + to + clock(p.To) + " UTC"
 }
+
+// clock writes a time of day, with its seconds if it has any.
+func clock(at time.Time) string { return strings.TrimSuffix(at.Format(time.TimeOnly), ":00") }
 
 // Cause is a service in which an incident may have begun, with the metric that speaks most for it.
 type Cause struct {

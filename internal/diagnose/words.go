@@ -77,7 +77,7 @@ func (r *Result) Accuracy() string {
 func (r *Result) CauseTable() Table {
 	t := Table{Header: []string{"Rank", "Service", "Score", "Since", "Evidence"}}
 	for i, c := range r.Causes[:min(len(r.Causes), listed/2)] {
-		t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), c.Service, fmt.Sprintf("%.2f", c.Score), c.Since.Format("15:04:05"), c.Evidence()})
+		t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), c.Service, fmt.Sprintf("%.2f", c.Score), clock(c.Since), c.Evidence()})
 	}
 	return t
 }

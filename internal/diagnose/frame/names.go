@@ -31,6 +31,8 @@ var kindWords = []struct {
 
 var localWords = wordsLike(`cpu|mem|memory|disk|diskio|net|network|bytes|queue.?(length|depth|size)|connections|sockets?`)
 
+var memoryWords = wordsLike(`mem|memory|(average)?memory(percentage|workingset)`)
+
 var qualifiers = wordsLike(`percentage|average|available|total`)
 
 var extremeWords = wordsLike(`p?(50|75|90|95|99|999)|median|max|maximum|min|minimum`)
@@ -48,6 +50,9 @@ func (s Series) Kind() Kind {
 	}
 	return Local
 }
+
+// IsMemory reports whether the series measures memory in use.
+func (s Series) IsMemory() bool { return memoryWords.MatchString(s.Metric) }
 
 // Adds reports whether the metric adds up along calls, as a mean does and a percentile does not.
 func (s Series) Adds() bool { return !extremeWords.MatchString(s.Metric) }
