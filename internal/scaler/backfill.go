@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/forecast"
 	"tiercast/internal/metrics"
+	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/state"
 )
@@ -25,17 +27,12 @@ const (
 // with the least go first. Their tier is assumed to have been the one that they were found with.
 func (t *tick) backfill(ctx context.Context, shards []*shard) {
 	sh, items := t.neediest(shards)
-	source := cmp.Or(t.MetricsAPI, t.Workspace)
-	if sh == nil || source == nil {
+	if sh == nil || cmp.Or(t.MetricsAPI, t.Workspace) == nil {
 		return
 	}
 	to := items[0].Filled
 	from := max(to-backfillBudget/series.Minute(len(items)), items[0].Since-backfillSpan)
-	request := metrics.Request{Resources: resourcesOf(items), From: from, To: to, LoadOnly: true, CountInstances: true}
-	readings, err := source.Read(ctx, request)
-	if err != nil && t.MetricsAPI != nil && t.Workspace != nil {
-		readings, err = t.Workspace.Read(ctx, request)
-	}
+	readings, err := t.readPast(ctx, metrics.Request{Resources: resourcesOf(items), From: from, To: to, LoadOnly: true, CountInstances: true})
 	past := state.Histories{}
 	if err == nil {
 		for _, it := range items {
@@ -57,6 +54,20 @@ func (t *tick) backfill(ctx context.Context, shards []*shard) {
 	if to > t.now-forecast.Lookback {
 		sh.Backfills++
 	}
+}
+
+// readPast prefers the Metrics API, which has the time before the deployment. The workspace stands in
+// only if it has rows for every resource, since the past is read just once.
+func (t *tick) readPast(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
+	readings, err := cmp.Or(t.MetricsAPI, t.Workspace).Read(ctx, request)
+	if err == nil || t.MetricsAPI == nil || t.Workspace == nil {
+		return readings, err
+	}
+	exported, unread := t.Workspace.Read(ctx, request)
+	if unread != nil || slices.ContainsFunc(request.Resources, func(r resource.Resource) bool { return !exported.Reported(r, request.From) }) {
+		return nil, err
+	}
+	return exported, nil
 }
 
 // neediest returns the resources of one shard whose histories reach back least far, if any is short.

@@ -70,3 +70,16 @@ func TestABacklogTooLongToReadDoesNotHideThePresent(t *testing.T) {
 	d.run(3)
 	d.has(id, "P0v3", 1)
 }
+
+func TestAnEmptyWorkspaceDoesNotStandInForAPastThatCouldNotBeRead(t *testing.T) {
+	d := deploy(t, optedIn, sandbox.Config{})
+	plan := idle("shop", "P3v3")
+	plan.Unexported = true
+	id := d.Add(plan)
+	d.Inject(sandbox.Fault{Kind: sandbox.Forbidden, Service: sandbox.Metrics, For: 5}) // a new role has yet to apply
+	if d.try(5) == nil {
+		t.Error("no tick reported it")
+	}
+	d.run(20)
+	d.has(id, "P0v3", 1)
+}

@@ -151,3 +151,14 @@ func TestADatabaseThatMovesToVCoresKeepsItsBill(t *testing.T) {
 		t.Errorf("its original size is %s, and its roll-ups are %+v", r.Actual.Original, r.Account.Days)
 	}
 }
+
+func TestADeallocatedVMIsNotBilled(t *testing.T) {
+	d := deploy(t, resizableVMs, sandbox.Config{})
+	vm := idleOfKind(catalog.VM, "Standard_D8s_v5")
+	vm.Deallocated = true
+	id := d.Add(vm)
+	d.run(5)
+	if live := d.state(id).Account.Days[0].Live; live.Minutes != 4 || live.Bill != 0 {
+		t.Errorf("its roll-up is %+v", live)
+	}
+}

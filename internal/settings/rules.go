@@ -58,7 +58,7 @@ type ResponseTime struct {
 func defaultRules() Rules {
 	return Rules{
 		Mode: Observe, Class: Silver, Policy: "planner", Up: 1, Down: 0.95,
-		RestartsPerDay:       24, // a backstop: the planner prices restarts, and a low cap strands a bursty plan on a large size
+		RestartsPerDay:       24,                         // a backstop: the planner prices restarts, and a low cap strands a bursty plan on a large size
 		StaleAfter:           Duration(20 * time.Minute), // twice the usual delay of a workspace
 		RespectManualChanges: Duration(4 * time.Hour),
 	}
