@@ -14,7 +14,7 @@ import (
 func TestAssessWritesWhatADeploymentNeeds(t *testing.T) {
 	doctorSandbox(t)
 	out := t.TempDir()
-	folder, customers := filepath.Join(out, "contoso"), reviewCustomers(t, "customer,subscription\nContoso,"+sandbox.Subscription+"\n")
+	folder, customers := filepath.Join(out, "contoso"), tempFile(t, "customers.csv", "customer,subscription\nContoso,"+sandbox.Subscription+"\n")
 	args := []string{
 		"assess", "--customers", customers, "--days", "4", "--currency", "eur", "--out", out,
 		"--template", "../../infra/bicep/main.bicep", "--alert-email", "o'neil@example.com",

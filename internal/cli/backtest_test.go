@@ -12,15 +12,6 @@ import (
 	"tiercast/internal/synthetic"
 )
 
-func backtestFile(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // backtestHistory writes so many days of a synthetic shop's CPU, in rows of 15 minutes.
 func backtestHistory(t *testing.T, name string, days series.Minute) string {
 	t.Helper()
@@ -29,7 +20,7 @@ func backtestHistory(t *testing.T, name string, days series.Minute) string {
 	for m := synthetic.Monday; m < synthetic.Monday+days*series.Day; m += 15 {
 		fmt.Fprintf(&text, "%s,%.3f\n", m, synthetic.Workload{Shape: synthetic.Shop, Cores: 6}.At(m).Cores)
 	}
-	return backtestFile(t, name, text.String())
+	return tempFile(t, name, text.String())
 }
 
 func TestBacktestPrintsTheMeasuresAndAVerdictAndWritesItsFiles(t *testing.T) {
@@ -49,8 +40,8 @@ func TestBacktestPrintsTheMeasuresAndAVerdictAndWritesItsFiles(t *testing.T) {
 }
 
 func TestBacktestFlagsWinOverSettingsAndACatalogReplacesTheBuiltInOne(t *testing.T) {
-	prices := backtestFile(t, "prices.csv", "sku,cores,memory_gib,price_per_hour\nsmall,2,8,1\nlarge,16,64,8\n")
-	settings := backtestFile(t, "settings.yaml", "defaults:\n  class: gold\n  policy: static\n  max_instances: 9\n")
+	prices := tempFile(t, "prices.csv", "sku,cores,memory_gib,price_per_hour\nsmall,2,8,1\nlarge,16,64,8\n")
+	settings := tempFile(t, "settings.yaml", "defaults:\n  class: gold\n  policy: static\n  max_instances: 9\n")
 	got := result[[]backtest.Result](t, "backtest", backtestHistory(t, "shop.csv", 5),
 		"--catalog", prices, "--settings", settings, "--max-instances", "1", "--from", "2026-01-08")[0]
 	if got.Class != "gold" || got.Policy.Name != "static" || got.Policy.Days != 2 || int(got.Policy.Bill+0.5) != 48*8 {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -47,4 +49,14 @@ func refuse(t *testing.T, cause string, args ...string) {
 	if got.code == 0 || !strings.Contains(lines[len(lines)-1], cause) {
 		t.Errorf("tiercast %s: exit %d with %q, want a failure that mentions %q", strings.Join(args, " "), got.code, got.stderr, cause)
 	}
+}
+
+// tempFile writes a file that lasts for the test, and returns its path.
+func tempFile(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

@@ -20,10 +20,12 @@ type console struct {
 	out, err io.Writer
 	json     bool
 	seed     uint64
+	bar      *progressbar.ProgressBar // the latest, if standard error is a terminal
 }
 
 // show prints a result as JSON under --json, and through text otherwise.
 func show[T any](c *console, result T, text func(*console, T)) error {
+	c.clearProgress()
 	if !c.json {
 		text(c, result)
 		return nil
@@ -40,6 +42,7 @@ func (c *console) say(format string, args ...any) {
 }
 
 func (c *console) warn(format string, args ...any) {
+	c.clearProgress()
 	fmt.Fprintf(c.err, "warning: "+format+"\n", args...)
 }
 
@@ -72,12 +75,23 @@ func (c *console) progress(label string) func(done, total int) {
 		return func(int, int) {}
 	}
 	const steps = 1000
+	c.clearProgress()
 	bar := progressbar.NewOptions(steps,
 		progressbar.OptionSetWriter(c.err),
 		progressbar.OptionSetDescription(label),
 		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionClearOnFinish())
+	c.bar = bar
 	return func(done, total int) { _ = bar.Set(steps * done / max(total, 1)) }
+}
+
+// clearProgress wipes an unfinished bar, so that what is printed next starts a line. The bar
+// returns with its next step.
+func (c *console) clearProgress() {
+	if c.bar != nil && !c.bar.IsFinished() {
+		_ = c.bar.Clear()
+	}
 }
 
 // writeFile creates a file and its folder. If write fails, any earlier file is left whole.

@@ -61,15 +61,6 @@ func reviewFile(t *testing.T, path string) string {
 	return string(content)
 }
 
-func reviewCustomers(t *testing.T, table string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "customers.csv")
-	if err := os.WriteFile(path, []byte(table), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 func TestReviewCommands(t *testing.T) {
 	folder := reviewFolder(t, 2)
 	t.Setenv("TIERCAST_STORAGE", folder)
@@ -99,7 +90,7 @@ func TestReviewCommands(t *testing.T) {
 
 	t.Run("each customer gets a page of their own whoever else fails", func(t *testing.T) {
 		out := t.TempDir()
-		customers := reviewCustomers(t, "customer,storage\nGone,"+t.TempDir()+"\nContoso,"+folder+"\n../Fabrikam,"+reviewFolder(t, 1)+"\n")
+		customers := tempFile(t, "customers.csv", "customer,storage\nGone,"+t.TempDir()+"\nContoso,"+folder+"\n../Fabrikam,"+reviewFolder(t, 1)+"\n")
 		refuse(t, "Gone could not be covered", "report", "--customers", customers, "--out", out)
 		if page := reviewFile(t, filepath.Join(out, "contoso-2026-02.html")); !strings.Contains(page, "portal") {
 			t.Error("Contoso's page lacks its plan")

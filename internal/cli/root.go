@@ -12,9 +12,11 @@ import (
 
 // Run carries out one command line and returns its exit code.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := newRoot(&console{out: stdout, err: stderr})
+	c := &console{out: stdout, err: stderr}
+	root := newRoot(c)
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
+		c.clearProgress()
 		fmt.Fprintf(stderr, "tiercast: %s\n", oneLine(err))
 		return 1
 	}

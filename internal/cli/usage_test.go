@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 )
 
@@ -88,5 +89,13 @@ func TestACellStaysInItsColumn(t *testing.T) {
 func TestAFileIsWrittenWithItsFolder(t *testing.T) {
 	if err := writeFile(filepath.Join(t.TempDir(), "new", "page.html"), func(io.Writer) error { return nil }); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAWarningDoesNotLandOnAProgressBar(t *testing.T) {
+	var screen strings.Builder
+	c := &console{err: &screen, bar: progressbar.NewOptions(10, progressbar.OptionSetWriter(&screen), progressbar.OptionSetRenderBlankState(true))}
+	if c.warn("late"); !strings.HasSuffix(screen.String(), " \rwarning: late\n") {
+		t.Errorf("got %q", screen.String())
 	}
 }
