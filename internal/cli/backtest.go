@@ -117,9 +117,9 @@ func (f *backtestFlags) check(cmd *cobra.Command) error {
 	switch {
 	case given("max-instances") && f.maxInstances < 1:
 		return fmt.Errorf("--max-instances %d must be 1 or more", f.maxInstances)
-	case f.metricDelay < 0 || f.metricDelay > longest:
+	case f.metricDelay > longest:
 		return fmt.Errorf("--metric-delay %s must be from 0m to 6h", &f.metricDelay)
-	case given("resize-time") && (f.resizeTime <= 0 || f.resizeTime > longest):
+	case given("resize-time") && (f.resizeTime == 0 || f.resizeTime > longest):
 		return fmt.Errorf("--resize-time %s must be from 1m to 6h", &f.resizeTime)
 	}
 	if _, err := policy.Named(f.policy); err != nil && given("policy") && f.policy != policy.Agent {

@@ -50,7 +50,7 @@ a file, on one plan. Nothing reaches Azure.`,
 }
 
 func demoOfTrace(c *console, path string, options importer.Options) (demo.Scenario, error) {
-	workloads, err := importer.Read(path, options)
+	workloads, err := importer.ReadAll([]string{path}, options)
 	if err != nil {
 		return demo.Scenario{}, err
 	}

@@ -37,15 +37,6 @@ func diagnoseMetrics(m series.Minute) map[string]float64 {
 	}
 }
 
-func diagnoseSave(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // diagnoseFiles returns the metrics as a wide file, and as a long one with a column named case.
 // The mail service starts late, and every metric has a gap.
 func diagnoseFiles(t *testing.T) (wide, long string) {
@@ -67,7 +58,7 @@ func diagnoseFiles(t *testing.T) (wide, long string) {
 			}
 		}
 	}
-	return diagnoseSave(t, "wide.csv", w.String()), diagnoseSave(t, "long.csv", l.String())
+	return tempFile(t, "wide.csv", w.String()), tempFile(t, "long.csv", l.String())
 }
 
 func TestDiagnoseFindsAnIncidentItsSpreadAndItsCauseUnaided(t *testing.T) {
@@ -100,7 +91,7 @@ func TestDiagnoseFindsAnIncidentItsSpreadAndItsCauseUnaided(t *testing.T) {
 
 func TestDiagnoseExplainsAnIncidentHoweverItIsGiven(t *testing.T) {
 	wide, long := diagnoseFiles(t)
-	graph := diagnoseSave(t, "calls.csv", "Caller,Callee\nWeb,API\nAPI,DB\nWeb,Mail\n")
+	graph := tempFile(t, "calls.csv", "Caller,Callee\nWeb,API\nAPI,DB\nWeb,Mail\n")
 	at, late := diagnoseFault.String(), (diagnoseFault + 20).String()
 	for _, args := range [][]string{
 		{wide, "--incident", at},
@@ -121,7 +112,7 @@ func TestDiagnoseExplainsAnIncidentHoweverItIsGiven(t *testing.T) {
 func TestDiagnoseFlagsAChangeOfGroups(t *testing.T) {
 	wide, _ := diagnoseFiles(t)
 	// The first release's output, cut down to what is read back.
-	previous := diagnoseSave(t, "previous.json", `{"version": 1, "groups": [
+	previous := tempFile(t, "previous.json", `{"version": 1, "groups": [
 		{"series": ["db_latency", "api_latency", "web_latency", "gone_cpu"]}, {"series": ["mail_cpu", "mail_memory"]}]}`)
 	if got := result[diagnose.Result](t, "diagnose", wide, "--previous", previous, "--hint", "mail").Regrouping; got.Changed || got.Similarity != 1 {
 		t.Errorf("got %+v", got)
@@ -145,10 +136,10 @@ func TestDiagnoseNamesWhatIsWrong(t *testing.T) {
 	refuse(t, "no period", "diagnose", wide, "--normal", "yesterday")
 	refuse(t, "fewer than two rows", "diagnose", wide, "--normal", "2025-01-01..2025-01-02")
 	refuse(t, "caller and callee", "diagnose", wide, "--graph", wide)
-	refuse(t, "none of the data's services", "diagnose", wide, "--graph", diagnoseSave(t, "calls.csv", "caller,callee\na,b\n"))
+	refuse(t, "none of the data's services", "diagnose", wide, "--graph", tempFile(t, "calls.csv", "caller,callee\na,b\n"))
 	refuse(t, "no diagnosis", "diagnose", wide, "--previous", wide)
-	refuse(t, "no column is named timestamp", "diagnose", diagnoseSave(t, "timeless.csv", "a_cpu,b_cpu\n1.5,2\n2.5,3\n"))
-	refuse(t, "two different times", "diagnose", diagnoseSave(t, "one.csv", "time,a_cpu\n2026-01-05T00:00Z,1\n"))
+	refuse(t, "no column is named timestamp", "diagnose", tempFile(t, "timeless.csv", "a_cpu,b_cpu\n1.5,2\n2.5,3\n"))
+	refuse(t, "two different times", "diagnose", tempFile(t, "one.csv", "time,a_cpu\n2026-01-05T00:00Z,1\n"))
 }
 
 // diagnoseRows returns a wide file with a row for each minute that has cells.
@@ -160,7 +151,7 @@ func diagnoseRows(t *testing.T, columns string, minutes series.Minute, cells fun
 			content += fmt.Sprintf("\n%s,%s", synthetic.Monday+m, row)
 		}
 	}
-	return diagnoseSave(t, "metrics.csv", content)
+	return tempFile(t, "metrics.csv", content)
 }
 
 func TestDiagnoseSaysWhatItCouldNotJudge(t *testing.T) {
@@ -249,7 +240,7 @@ func TestDiagnoseFindsAnOutageInAWorkspaceAndInADeployment(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = server.Close() })
 	t.Setenv("TIERCAST_SANDBOX", server.URL)
-	t.Setenv("TIERCAST_SANDBOX_CERT", diagnoseSave(t, "sandbox.pem", string(server.Certificate)))
+	t.Setenv("TIERCAST_SANDBOX_CERT", tempFile(t, "sandbox.pem", string(server.Certificate)))
 
 	for _, place := range [][]string{{"--subscription", sandbox.Subscription, "--workspace", sandbox.Workspace}, {"--storage", reviewTicks(t, az)}} {
 		got := result[diagnose.Result](t, append([]string{"diagnose", "--days", "2"}, place...)...)

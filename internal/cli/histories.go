@@ -32,7 +32,7 @@ func (h *histories) read(paths []string, sizes *catalog.Catalog) ([]importer.Wor
 
 // osFlag gives a command the choice of whose prices apply.
 func osFlag(cmd *cobra.Command, os *catalog.OS) {
-	cmd.Flags().Func("os", "the operating `system`, for its prices: linux or windows (default linux)", func(text string) error {
+	cmd.Flags().Func("os", "the operating `system`: linux or windows (default linux)", func(text string) error {
 		if *os = catalog.OS(strings.ToLower(text)); *os != catalog.Linux && *os != catalog.Windows {
 			return errors.New("write linux or windows")
 		}

@@ -62,8 +62,8 @@ func latencyStudyText(c *console, s *hosted.Study) {
 		})
 	}
 	c.say("")
-	c.table([]string{"size", "a month", "mean", "p95", "out of CPU", "out of memory", "by queueing model"}, rows)
-	c.say("\nThe last three are shares of the minutes. The queueing model stands in for conditions that the app has not been in.")
+	c.table([]string{"size", "a month", "mean", "p95", "out of CPU", "out of memory", "extrapolated"}, rows)
+	c.say("\nThe last three are shares of the minutes. Where the app has not been in such conditions, a queueing model extrapolates.")
 	for _, e := range s.Emptied {
 		c.say("The plan %s would be empty: deleting it saves %s a month.", e.Plan.Name(), monthly(e.Price, s.Currency))
 	}

@@ -30,7 +30,7 @@ func latencyFile(t *testing.T, rows int) string {
 			fmt.Fprintf(&csv, "row %d,%.2f,%.2f,%.5f\n", i, cpu, ms, ms/1000)
 		}
 	}
-	return diagnoseSave(t, "load.csv", csv.String())
+	return tempFile(t, "load.csv", csv.String())
 }
 
 func TestLatencyFillsTheEmptyTargetsAndNothingElse(t *testing.T) {
@@ -72,7 +72,7 @@ func TestLatencyAndSizeWarnOfWhatTellsNothing(t *testing.T) {
 	for i := range 40 {
 		content += fmt.Sprintf("job%d,%s,%d,7,%d\n", i, []string{"web", "etl"}[i%2], i%7, i%5)
 	}
-	file, workloads := diagnoseSave(t, "odd.csv", content+"job40,web,,,\n"), diagnoseSave(t, "new.csv", "id,kind\na,web\n,\nb,\n")
+	file, workloads := tempFile(t, "odd.csv", content+"job40,web,,,\n"), tempFile(t, "new.csv", "id,kind\na,web\n,\nb,\n")
 	for _, c := range []struct{ args, want []string }{
 		{[]string{"latency", "--target", "ms", "--inputs", "load,fixed"}, []string{"ms is zero in 8 of 41 rows", "line 42 has none of the inputs", "no queueing model", "input fixed is the same"}},
 		{[]string{"latency", "--target", "fixed", "--inputs", "load"}, []string{"nothing to learn"}},
@@ -91,7 +91,7 @@ func TestLatencyAndSizeWarnOfWhatTellsNothing(t *testing.T) {
 }
 
 func TestSizePrintsOnlyCSV(t *testing.T) {
-	text := succeed(t, "size", latencyFile(t, 100), "--inputs", "cpu", "--outputs", "ms,seconds", "--predict", diagnoseSave(t, "new.csv", "cpu\n50\n"))
+	text := succeed(t, "size", latencyFile(t, 100), "--inputs", "cpu", "--outputs", "ms,seconds", "--predict", tempFile(t, "new.csv", "cpu\n50\n"))
 	var ms, seconds float64
 	if _, err := fmt.Sscanf(text, "ms,seconds\n%f,%f\n", &ms, &seconds); err != nil || math.Abs(ms-20) > 2 || math.Abs(seconds-0.02) > 0.002 {
 		t.Errorf("it printed %q: %v", text, err)
@@ -123,7 +123,7 @@ func TestLatencyAndSizeAnswerForApps(t *testing.T) {
 	}
 	defer server.Close()
 	for name, value := range map[string]string{
-		"SANDBOX": server.URL, "SANDBOX_CERT": diagnoseSave(t, "sandbox.pem", string(server.Certificate)),
+		"SANDBOX": server.URL, "SANDBOX_CERT": tempFile(t, "sandbox.pem", string(server.Certificate)),
 		"SUBSCRIPTION": sandbox.Subscription, "STORAGE": "", "WORKSPACE": "",
 	} {
 		t.Setenv("TIERCAST_"+name, value)

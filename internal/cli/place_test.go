@@ -17,7 +17,7 @@ func placeExample(flags ...string) []string {
 func TestPlaceAdvisesOnTheExample(t *testing.T) {
 	assignments, model := filepath.Join(t.TempDir(), "a.csv"), filepath.Join(t.TempDir(), "dqn.onnx")
 	text := succeed(t, placeExample("--budget", "31", "--history", "../../examples/place/history.csv", "--assignments", assignments, "--export", model)...)
-	for _, want := range append(broker.Policies(), "places 100 requests", "a budget of 31.00 USD", "against budget") {
+	for _, want := range append(broker.Policies(), "places 100 requests", "a budget of $31.00", "against budget") {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
@@ -61,4 +61,10 @@ func TestPlaceNamesWhatIsWrong(t *testing.T) {
 	refuse(t, "out of range", placeExample("--budget-factor", "20")...)
 	refuse(t, "adaptive, dqn", placeExample("--budget", "50", "--policy", "best")...)
 	refuse(t, "--latency", "place", "requests.csv", "--budget", "50")
+}
+
+func TestPlaceSaysWhyItsPolicyIsNotTheBestInTheTable(t *testing.T) {
+	if text := succeed(t, placeExample("--budget", "31", "--policy", "cheapest")...); !strings.Contains(text, "Another policy did better") {
+		t.Errorf("got %s", text)
+	}
 }

@@ -62,12 +62,7 @@ columns are categories. With --predict it prints CSV, and otherwise the learners
 	flags := cmd.Flags()
 	flags.Float64Var(&r.app.Requests, "requests", 0, "the new app's requests a second at a peak")
 	flags.StringVar(&r.app.Like, "like", "", "an `app` that it resembles")
-	flags.Func("os", "its operating `system`: linux or windows (default linux)", func(text string) error {
-		if r.app.OS = catalog.OS(tabular.Key(text)); r.app.OS != catalog.Linux && r.app.OS != catalog.Windows {
-			return errors.New("write linux or windows")
-		}
-		return nil
-	})
+	osFlag(cmd, &r.app.OS)
 	flags.StringToStringVar(&r.app.Tags, "tag", nil, "a `KEY=VALUE` tag of the plans that it resembles")
 	flags.IntVar(&r.app.Instances, "instances", 1, "the fewest instances to run it on")
 	flags.StringSliceVar(&r.inputs, "inputs", nil, "the `columns` that are known beforehand")
