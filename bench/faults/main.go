@@ -4,7 +4,6 @@ package main
 import (
 	"flag"
 	"fmt"
-	"log"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,24 +49,23 @@ func simulate(t *testing.T, first, runs uint64) simulation.Report {
 	return total
 }
 
+// run judges outside the bubble: a failure inside it would end the test before the report is counted.
 func run(t *testing.T, seed uint64) (report simulation.Report) {
-	synctest.Test(t, func(t *testing.T) {
-		var err error
-		if report, err = simulation.Run(t.Context(), seed); err != nil {
+	var err error
+	synctest.Test(t, func(t *testing.T) { report, err = simulation.Run(t.Context(), seed) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, v := range report.Violations {
+		fmt.Fprintf(os.Stderr, "seed %d: %v\n", seed, v) // at once: a test's own output waits for its end
+	}
+	if len(report.Violations) > 0 {
+		folder := filepath.Join(os.TempDir(), fmt.Sprint("tiercast-faults-", os.Getpid(), "-", seed))
+		t.Error("it broke an invariant, and its storage is in", folder)
+		if err := report.SaveStorage(t.Context(), store.Folder(folder)); err != nil {
 			t.Error(err)
 		}
-		for _, v := range report.Violations {
-			log.Printf("seed %d: %v", seed, v) // at once: a test's own output waits for its end
-			t.Fail()
-		}
-		if t.Failed() {
-			folder := filepath.Join(os.TempDir(), fmt.Sprint("tiercast-faults-", os.Getpid(), "-", seed))
-			t.Log("its storage is in", folder)
-			if err := report.SaveStorage(t.Context(), store.Folder(folder)); err != nil {
-				t.Error(err)
-			}
-		}
-	})
+	}
 	return report
 }
 
