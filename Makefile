@@ -19,6 +19,8 @@ export TIERCAST_TOOLS := $(call absolute,$(TOOLS))
 export PATH := $(PATH):$(TIERCAST_TOOLS)/bin
 export TIERCAST_ONNXRUNTIME := $(call absolute,$(ONNXRUNTIME))
 export ORT_DISABLE_TELEMETRY := 1
+# Property tests draw the same cases in each run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 
 .PHONY: build demo install package start test lint model bench clean
 

@@ -7,8 +7,8 @@ import (
 	"tiercast/internal/series"
 )
 
-// outOfBounds is the cost of breaking a multiplier: above any bill in any currency, and still low
-// enough for a float64 to tell prices apart beside it.
+// outOfBounds is the cost of breaking a multiplier, in hours of the current price: above any bill,
+// and still low enough for a float64 to tell prices apart beside it.
 const outOfBounds = 1e9
 
 // excess returns how far a load overflows a share of a capacity: the part of the load that does
@@ -33,7 +33,7 @@ func (s *Situation) breach(load *series.Load, option int) float64 {
 			room[d] *= s.Up
 		}
 	}
-	return outOfBounds * excess(load, &room, 1)
+	return outOfBounds * s.Options[s.Current].Price * excess(load, &room, 1)
 }
 
 // cheapest returns the index of the cheapest allowed option that holds a load, or else of the one
