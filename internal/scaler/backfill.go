@@ -19,7 +19,7 @@ const (
 	backfillSpan = 28 * series.Day
 	// backfillBudget is how much one tick fetches, in resource-minutes: a day of a full shard.
 	backfillBudget = state.ShardSize * series.Day
-	// backfillRetry is how many minutes a shard waits after a failure, so that others get their turn.
+	// backfillRetry is how many minutes resources wait after a failure, so that others get their turn.
 	backfillRetry = 10
 )
 
@@ -43,13 +43,16 @@ func (t *tick) backfill(ctx context.Context, shards []*shard) {
 		err = past.Archive(ctx, t.Store, sh.Number, from, to)
 	}
 	if err != nil {
-		sh.BackfillAt = t.now + backfillRetry
+		// Each half tries again on its own, so one resource that cannot be read soon holds up no other.
+		for i, it := range items {
+			it.BackfillAt = t.now + backfillRetry + series.Minute(2*i/len(items))
+		}
 		t.fail(fmt.Errorf("reading the history of new resources: %w", err))
 		return
 	}
 	for _, it := range items {
 		it.History.Merge(past[it.ID].Between(t.now-forecast.Lookback, to))
-		it.Filled = from
+		it.Filled, it.BackfillAt = from, 0
 	}
 	if to > t.now-forecast.Lookback {
 		sh.Backfills++
@@ -71,15 +74,19 @@ func (t *tick) readPast(ctx context.Context, request metrics.Request) (metrics.R
 }
 
 // neediest returns the resources of one shard whose histories reach back least far, if any is short.
+// Those that could not be read come last.
 func (t *tick) neediest(shards []*shard) (neediest *shard, items []*item) {
+	turn := func(a, b *item) int {
+		return cmp.Or(cmp.Compare(a.BackfillAt, b.BackfillAt), cmp.Compare(b.Filled, a.Filled))
+	}
 	for _, sh := range shards {
 		for _, it := range sh.items {
 			switch {
-			case t.now < sh.BackfillAt || it.Unscalable != "" || it.Filled <= it.Since-backfillSpan:
+			case t.now < it.BackfillAt || it.Unscalable != "" || it.Filled <= it.Since-backfillSpan:
 			case it.found().Tier == nil: // its percentages mean nothing until the catalogue has its size
-			case neediest == nil || it.Filled > items[0].Filled:
+			case neediest == nil || turn(it, items[0]) < 0:
 				neediest, items = sh, []*item{it}
-			case neediest == sh && it.Filled == items[0].Filled:
+			case neediest == sh && turn(it, items[0]) == 0:
 				items = append(items, it)
 			}
 		}

@@ -83,3 +83,28 @@ func TestAnEmptyWorkspaceDoesNotStandInForAPastThatCouldNotBeRead(t *testing.T) 
 	d.run(20)
 	d.has(id, "P0v3", 1)
 }
+
+func TestAPastThatCannotBeReadHoldsUpNoOther(t *testing.T) {
+	d := deploy(t, optedIn, sandbox.Config{})
+	var ids []resource.ID
+	for _, name := range []string{"api", "blog", "shop", "wiki"} {
+		plan := idle(name, "P3v3")
+		plan.Unexported = true
+		ids = append(ids, d.Add(plan))
+	}
+	api := d.config.MetricsAPI
+	d.config.MetricsAPI = sourceFunc(func(ctx context.Context, request metrics.Request) (metrics.Readings, error) {
+		if slices.ContainsFunc(request.Resources, func(r resource.Resource) bool { return r.ID == ids[0] }) && request.LoadOnly {
+			return nil, errors.New("one of these resources is barred")
+		}
+		return api.Read(ctx, request)
+	})
+	d.restart(optedIn)
+	if d.try(40) == nil {
+		t.Error("no tick reported it")
+	}
+	d.has(ids[0], "P3v3", 0)
+	for _, id := range ids[1:] {
+		d.has(id, "P0v3", 1)
+	}
+}

@@ -43,10 +43,12 @@ type Resource struct {
 	// Obeyed is the Sequence of the last of the operators' commands that has been carried out.
 	Obeyed int `json:"obeyed,omitempty"`
 
-	// Surveyed and Inspected are when its facts were read; its history has been filled back to Filled.
+	// Surveyed and Inspected are when its facts were read.
 	Surveyed  series.Minute `json:"surveyed,omitzero"`
 	Inspected series.Minute `json:"inspected,omitzero"`
-	Filled    series.Minute `json:"filled"`
+	// Its history has been filled back to Filled. After a failure, no more is asked for until BackfillAt.
+	Filled     series.Minute `json:"filled"`
+	BackfillAt series.Minute `json:"backfill_at,omitzero"`
 
 	// Objectives is what its apps' response-time objectives remember.
 	Objectives objective.State `json:"objectives,omitempty"`

@@ -31,9 +31,7 @@ type Checkpoint struct {
 	Read     series.Minute `json:"read"`
 	Archived series.Minute `json:"archived"`
 	// Backfills counts additions to the archive's past, which another instance must then reload.
-	// None is tried before BackfillAt.
-	Backfills  int           `json:"backfills"`
-	BackfillAt series.Minute `json:"backfill_at,omitzero"`
+	Backfills int `json:"backfills"`
 	// Spent is what the shard's resources have cost in the month that begins at Month.
 	Month     series.Minute `json:"month"`
 	Spent     float64       `json:"spent"`
