@@ -103,7 +103,7 @@ func (s setting) replay(path, policy string, validation bool) (*backtest.Result,
 	if validation {
 		from, h = h.Split(0.6), h.Between(h.Start(), from)
 	}
-	c := backtest.Case{Rules: settings.Default().Defaults, Catalog: s.catalog, History: h, AnyTime: true}
+	c := backtest.Case{Rules: settings.Default().Defaults, Catalog: s.catalog, History: h, From: from, AnyTime: true}
 	c.Rules.Policy, c.Rules.Class, c.Rules.MaxInstances = policy, s.class, s.maxInstances
 	if policy == "thesis" || policy == "mapper" {
 		c.Rules.RestartsPerDay = math.MaxInt // the thesis has no such limit
@@ -111,7 +111,7 @@ func (s setting) replay(path, policy string, validation bool) (*backtest.Result,
 	if s.owned {
 		c.Resource.Size = sizedForPeak(s.catalog, h.Between(h.Start(), from))
 	}
-	return backtest.Run(context.Background(), c, backtest.Options{From: from, MetricDelay: s.metricDelay, FineTune: true, Seed: 1})
+	return backtest.Run(context.Background(), c, backtest.Options{MetricDelay: s.metricDelay, FineTune: true, Seed: 1})
 }
 
 // sizedForPeak returns what a careful owner would run: the cheapest Premium v3 size that held all

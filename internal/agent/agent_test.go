@@ -28,7 +28,8 @@ func office(t *testing.T, surge float64) (result *backtest.Result, network []byt
 		Catalog: catalog.Builtin().For(catalog.AppService, catalog.Linux), History: h,
 	}
 	c.Rules.Policy, c.Rules.Class, c.Rules.MaxInstances = policy.Agent, settings.Bronze, 1
-	result, err := backtest.Run(t.Context(), c, backtest.Options{From: thursday, MetricDelay: 4, Seed: 1})
+	c.From = thursday
+	result, err := backtest.Run(t.Context(), c, backtest.Options{MetricDelay: 4, Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -52,7 +52,7 @@ func Train(ctx context.Context, r replay.Replay, seed uint64) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	r.Demand = r.Known()
+	r.Demand, r.FreeStart = r.Known(), true
 	r.Forecaster = shared(r.Forecaster, r.Demand)
 	r.Subject.Rules.RestartsPerDay = math.MaxInt // or exploring would use them up
 
@@ -62,11 +62,7 @@ func Train(ctx context.Context, r replay.Replay, seed uint64) (Agent, error) {
 		r.From = first + series.Minute(random.Int64N(int64(max(end-episode-first, 1))))
 		r.To = min(r.From+episode, end)
 		r.Subject.Policy = &pupil{learner: learner, demand: r.Demand}
-		start, err := r.Place()
-		if err == nil {
-			_, err = r.Run(ctx, start)
-		}
-		if err != nil {
+		if _, err := r.Run(ctx); err != nil {
 			return Agent{}, err
 		}
 		learner.End()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -46,8 +45,8 @@ type Config struct {
 	Kinds []catalog.Kind
 	Now   series.Minute
 	Days  int
-	// Progress, if set, is told from any goroutine as resources get done.
-	Progress func(done, total int)
+	// Progress starts a stage of the work, and returns the function that hears how far it has come.
+	Progress func(stage string) func(done, total int)
 }
 
 // Run finds the resources that the settings select, and backtests each. One that cannot be
@@ -79,21 +78,25 @@ func Run(ctx context.Context, c Config) (*Assessment, error) {
 	if err := c.examineAll(ctx, findings, a.prices); err != nil {
 		return nil, err
 	}
+	if err := c.backtestAll(ctx, findings); err != nil {
+		return nil, err
+	}
 	if a.conclude(findings); len(a.Findings) == 0 {
 		return nil, fmt.Errorf("none of the %d resources can be assessed; %s: %s", len(findings), findings[0].Name, findings[0].LeftOut)
 	}
 	return a, nil
 }
 
-// examineAll works on more batches than there are cores, so that some replay while others wait for Azure.
+// examineAll gives each finding a case to backtest, or the reason why it is left out.
 func (c Config) examineAll(ctx context.Context, findings []Finding, prices priceLists) error {
 	// Neighbours then share a call to the Metrics API, which takes one region and type at a time.
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Resource.Kind, b.Resource.Kind), cmp.Compare(a.Resource.Region, b.Resource.Region))
 	})
 	var group errgroup.Group
-	group.SetLimit(max(parallelCalls, runtime.GOMAXPROCS(0)))
+	group.SetLimit(parallelCalls)
 	var done atomic.Int64
+	progress := c.Progress("Reading metrics")
 	for batch := range slices.Chunk(findings, batchSize) {
 		group.Go(func() error {
 			readings, unread := c.read(ctx, batch)
@@ -101,9 +104,7 @@ func (c Config) examineAll(ctx context.Context, findings []Finding, prices price
 				if err := c.examine(ctx, &batch[i], prices, readings, unread); err != nil {
 					batch[i].LeftOut = err.Error()
 				}
-				if c.Progress != nil {
-					c.Progress(int(done.Add(1)), len(findings))
-				}
+				progress(int(done.Add(1)), len(findings))
 			}
 			return ctx.Err()
 		})
@@ -126,8 +127,8 @@ func (c Config) read(ctx context.Context, batch []Finding) (metrics.Readings, er
 	return c.Metrics.Read(ctx, request)
 }
 
-// examine backtests one resource. Readings that came with an error may lack its busiest days or its
-// count of instances, so they are not used.
+// examine makes one resource's case. Readings that came with an error may lack its busiest days or
+// its count of instances, so they are not used.
 func (c Config) examine(ctx context.Context, f *Finding, prices priceLists, readings metrics.Readings, unread error) error {
 	r := f.Resource
 	if r.Unscalable != "" {
@@ -146,20 +147,49 @@ func (c Config) examine(ctx context.Context, f *Finding, prices priceLists, read
 	if r.Slots, r.Offered = facts.Slots, facts.Offered; facts.Replicated {
 		return errors.New("it is geo-replicated, so it must be resized together with its replicas")
 	}
-	one, err := newCase(r, c.Settings.For(r), prices[r.Region].For(r.Kind, r.OS), readings, c.Now)
+	if f.trial, err = newCase(r, c.Settings.For(r), prices[r.Region].For(r.Kind, r.OS), readings, c.Now); err != nil {
+		return err
+	}
+	return f.trial.Check()
+}
+
+// backtestAll replays the findings' cases as the fleet of one deployment. Those that wait for a
+// restart window are then replayed again with none, to tell what one would add.
+func (c Config) backtestAll(ctx context.Context, findings []Finding) error {
+	var tested, waiting []*Finding
+	for i := range findings {
+		if f := &findings[i]; f.LeftOut == "" {
+			if tested = append(tested, f); f.Resource.Kind.Traits().NeedsWindow && len(f.trial.Rules.RestartWindows) == 0 {
+				waiting = append(waiting, f)
+			}
+		}
+	}
+	results, err := c.backtest(ctx, "Replaying", tested, false)
 	if err != nil {
 		return err
 	}
-	options := backtest.Options{From: replayStart(one.History), MetricDelay: metricDelay(c.Settings)}
-	if f.Result, err = backtest.Run(ctx, one, options); err != nil || !r.Kind.Traits().NeedsWindow || len(one.Rules.RestartWindows) > 0 {
-		return err
+	for i, f := range tested {
+		f.Result = results[i]
 	}
-	one.AnyTime = true
-	free, err := backtest.Run(ctx, one, options)
-	if err == nil && free.Verdict.Advice == backtest.ScaleIt && free.Verdict.Saving() > f.Result.Verdict.Saving() {
-		f.AnyTime = &Prospect{free.Verdict.Saving() - f.Result.Verdict.Saving(), free.Policy.PerDay(free.Policy.Restarts)}
+	results, err = c.backtest(ctx, "Replaying without restart windows", waiting, true)
+	for i, free := range results {
+		if gain := free.Verdict.Saving() - waiting[i].Result.Verdict.Saving(); free.Verdict.Advice == backtest.ScaleIt && gain > 0 {
+			waiting[i].AnyTime = &Prospect{gain, free.Policy.PerDay(free.Policy.Restarts)}
+		}
 	}
 	return err
+}
+
+func (c Config) backtest(ctx context.Context, stage string, findings []*Finding, anyTime bool) ([]*backtest.Result, error) {
+	if len(findings) == 0 {
+		return nil, nil
+	}
+	cases := make([]backtest.Case, len(findings))
+	for i, f := range findings {
+		cases[i] = f.trial
+		cases[i].AnyTime = anyTime
+	}
+	return backtest.All(ctx, cases, backtest.Options{MetricDelay: metricDelay(c.Settings), Fleet: c.Settings.Fleet, Progress: c.Progress(stage)})
 }
 
 // metricDelay is how old a deployment's newest reading would be.

@@ -41,6 +41,7 @@ func subscription(yaml string, resources ...sandbox.Resource) (assess.Config, *s
 	config := assess.Config{
 		Cloud: must(connection.Cloud(sandbox.Subscription)), Metrics: connection.MetricsAPI(),
 		Settings: must(settings.Parse([]byte(yaml))), Kinds: catalog.Kinds(), Now: now, Days: 4,
+		Progress: func(string) func(done, total int) { return func(int, int) {} },
 	}
 	return config, az
 }

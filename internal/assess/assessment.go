@@ -57,6 +57,8 @@ type Finding struct {
 	// AnyTime is set for a database or VM that has no restart window, and would gain from one that
 	// is always open. It counts in no total.
 	AnyTime *Prospect `json:"if_resized_at_any_time,omitempty"`
+
+	trial backtest.Case
 }
 
 // Prospect is what lifting a limit would add to a saving, and at what price.

@@ -43,6 +43,7 @@ func newCase(r resource.Resource, rules settings.Rules, sizes *catalog.Catalog, 
 	case measured < leastHistory:
 		return c, fmt.Errorf("it has only %s of metrics, and a backtest needs 3 days", report.Length(measured))
 	}
+	c.From = replayStart(c.History)
 	if r.Autoscaled || r.CountFixed != "" {
 		err = takeOver(&c, current.Tier, readings.Of(r.ID, metrics.Instances))
 	}

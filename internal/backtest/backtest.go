@@ -29,6 +29,8 @@ type Case struct {
 	Rules    settings.Rules
 	Catalog  *catalog.Catalog
 	History  *series.History
+	// From is where the replay starts. Zero means after the first 80% of the history.
+	From series.Minute
 	// Past, if set, is the sizes that it really had, for one that did not stay on its current size.
 	Past *replay.Schedule
 	// AnyTime lets a database or VM that has no restart window be resized at any time.
@@ -39,8 +41,6 @@ type Case struct {
 
 // Options apply to every case.
 type Options struct {
-	// From is where the replay starts. Zero means after the first 80% of each history.
-	From series.Minute
 	// MetricDelay is the time from the end of a row until it can be read.
 	MetricDelay series.Minute
 	// FineTune adapts the base model to what each history holds before the replay.
@@ -48,35 +48,68 @@ type Options struct {
 	Seed     uint64
 	// TradeOff asks for Result.TradeOff, which takes several more replays.
 	TradeOff bool
-	// Progress, if set, is told from any goroutine as cases get done.
+	// Fleet holds the limits that the cases share.
+	Fleet settings.Fleet
+	// Progress, if set, is told from any goroutine as the work gets done.
 	Progress func(done, total int)
-}
-
-// All backtests the cases side by side, and returns their results in order. It stops at the first
-// case that cannot be run: Check finds those beforehand.
-func All(ctx context.Context, cases []Case, options Options) ([]*Result, error) {
-	results := make([]*Result, len(cases))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	var done atomic.Int64
-	for i, c := range cases {
-		group.Go(func() (err error) {
-			if results[i], err = Run(ctx, c, options); err != nil {
-				return fmt.Errorf("%s: %w", c.Name, err)
-			}
-			if options.Progress != nil {
-				options.Progress(int(done.Add(1)), len(cases))
-			}
-			return nil
-		})
-	}
-	return results, group.Wait()
 }
 
 // Run backtests one case.
 func Run(ctx context.Context, c Case, options Options) (*Result, error) {
-	if err := c.Check(options); err != nil {
+	results, err := All(ctx, []Case{c}, options)
+	if err != nil {
 		return nil, err
+	}
+	return results[0], nil
+}
+
+// All backtests the cases as one fleet, and returns their results in order. It stops at the first
+// case that cannot be run: Check finds those beforehand.
+func All(ctx context.Context, cases []Case, options Options) ([]*Result, error) {
+	results, trials := make([]*Result, len(cases)), make([]trial, len(cases))
+	group, preparing := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	var prepared atomic.Int64
+	for i, c := range cases {
+		group.Go(func() (err error) {
+			if results[i], trials[i], err = c.prepare(preparing, options); err != nil {
+				return fmt.Errorf("%s: %w", c.Name, err)
+			}
+			options.progress(int(prepared.Add(1)), 2*len(cases)) // the replay is the other half
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	fleet := replay.Fleet{Limits: options.Fleet, Progress: func(done, total int) { options.progress(total+done, 2*total) }}
+	for i, t := range trials {
+		t.Watch = results[i].note
+		fleet.Replays = append(fleet.Replays, t.Replay)
+	}
+	schedules, err := fleet.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range results {
+		c, t := &cases[i], trials[i]
+		r.Policy = t.score(c.Rules.Policy, schedules[i])
+		r.Verdict, r.Warnings = r.judge(), slices.Concat(c.Warnings, c.warnings(r, t.Allowed()))
+	}
+	return results, nil
+}
+
+func (o Options) progress(done, total int) {
+	if o.Progress != nil {
+		o.Progress(done, total)
+	}
+}
+
+// prepare returns a result with all that the policy is compared with, and the policy's trial.
+func (c *Case) prepare(ctx context.Context, options Options) (*Result, trial, error) {
+	if err := c.Check(); err != nil {
+		return nil, trial{}, err
 	}
 	block := c.block(options)
 	result := &Result{
@@ -85,7 +118,7 @@ func Run(ctx context.Context, c Case, options Options) (*Result, error) {
 	}
 	fixed, err := block.with(policy.Static{}).Place()
 	if err != nil {
-		return nil, err
+		return nil, trial{}, err
 	}
 	result.Fixed = block.stay(fmt.Sprintf("best fixed size (%s)", fixed.Size), fixed)
 	if current, err := c.Catalog.Find(c.Resource.Size); err == nil {
@@ -96,27 +129,16 @@ func Run(ctx context.Context, c Case, options Options) (*Result, error) {
 	if c.Past != nil {
 		result.Current = new(block.score("as it ran", c.Past.Between(block.From, block.To)))
 	}
+	if result.Rules, err = block.autoscale(ctx); err != nil {
+		return nil, trial{}, err
+	}
 
 	tested, err := block.prepare(ctx, options)
-	if err != nil {
-		return nil, err
+	if err == nil && options.TradeOff {
+		result.TradeOff, err = tested.tradeOff(ctx)
 	}
 	result.Agent, _ = tested.Subject.Policy.(agent.Agent)
-	watched := tested
-	watched.Watch = result.note
-	if result.Policy, err = watched.outcome(ctx, c.Rules.Policy); err != nil {
-		return nil, err
-	}
-	if result.Rules, err = block.autoscale(ctx); err != nil {
-		return nil, err
-	}
-	if options.TradeOff {
-		if result.TradeOff, err = tested.tradeOff(ctx); err != nil {
-			return nil, err
-		}
-	}
-	result.Verdict, result.Warnings = result.judge(), slices.Concat(c.Warnings, c.warnings(result, block.Allowed()))
-	return result, nil
+	return result, tested, err
 }
 
 // block returns the trial of the minutes that are scored, with no policy yet.
@@ -129,12 +151,12 @@ func (c *Case) block(options Options) trial {
 		subject.Unbounded, subject.Resource.Size = true, usualSize(c.Catalog)
 	}
 	return trial{replay.Replay{
-		Subject: subject, Demand: c.History, MetricDelay: options.MetricDelay,
-		From: c.from(options), To: c.History.End(),
+		Subject: subject, FreeStart: subject.Unbounded, Demand: c.History, MetricDelay: options.MetricDelay,
+		From: c.from(), To: c.History.End(),
 	}}
 }
 
-func (c *Case) from(options Options) series.Minute { return cmp.Or(options.From, c.History.Split(0.8)) }
+func (c *Case) from() series.Minute { return cmp.Or(c.From, c.History.Split(0.8)) }
 
 // usualSize stands for a size that is not known, and so settles the family: Azure's general-purpose
 // one, or that of the cheapest size in a user's own catalogue.

@@ -36,7 +36,7 @@ const thursday = synthetic.Monday + 3*series.Day
 
 func backtest(t *testing.T, c Case, options Options) *Result {
 	t.Helper()
-	options.From, options.MetricDelay = thursday, 4
+	c.From, options.MetricDelay = thursday, 4
 	result, err := Run(t.Context(), c, options)
 	if err != nil {
 		t.Fatal(err)
@@ -192,17 +192,17 @@ func TestASaferSettingCostsMore(t *testing.T) {
 }
 
 func TestWhatCannotBeReplayedIsRefused(t *testing.T) {
-	for cause, spoil := range map[string]func(*Case, *Options){
-		"too little history":  func(c *Case, _ *Options) { c.History = c.History.Between(thursday, thursday+series.Day) },
-		"an earlier --from":   func(_ *Case, o *Options) { o.From = thursday + series.Week },
-		"a --from that":       func(_ *Case, o *Options) { o.From = synthetic.Monday + series.Hour },
-		"no load":             func(c *Case, _ *Options) { c.History = &series.History{} },
-		"no size P9v9":        func(c *Case, _ *Options) { c.Resource.Size = catalog.Size{SKU: "P9v9", Instances: 1} },
-		"one of the policies": func(c *Case, _ *Options) { c.Rules.Policy = "oracle" },
+	for cause, spoil := range map[string]func(*Case){
+		"too little history":  func(c *Case) { c.History = c.History.Between(thursday, thursday+series.Day) },
+		"an earlier --from":   func(c *Case) { c.From = thursday + series.Week },
+		"a --from that":       func(c *Case) { c.From = synthetic.Monday + series.Hour },
+		"no load":             func(c *Case) { c.History = &series.History{} },
+		"no size P9v9":        func(c *Case) { c.Resource.Size = catalog.Size{SKU: "P9v9", Instances: 1} },
+		"one of the policies": func(c *Case) { c.Rules.Policy = "oracle" },
 	} {
-		c, options := plan(synthetic.Steady, ""), Options{}
-		spoil(&c, &options)
-		if _, err := All(t.Context(), []Case{c}, options); err == nil || !strings.Contains(err.Error(), cause) {
+		c := plan(synthetic.Steady, "")
+		spoil(&c)
+		if _, err := All(t.Context(), []Case{c}, Options{}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want a refusal with %q", err, cause)
 		}
 	}

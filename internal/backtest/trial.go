@@ -37,27 +37,13 @@ func (t trial) validation() trial {
 	return t
 }
 
-// outcome replays the policy: from the current size, or else from the one that it picks.
+// outcome replays the policy on its own.
 func (t trial) outcome(ctx context.Context, name string) (Outcome, error) {
-	start, err := t.Subject.Catalog.Find(t.Subject.Resource.Size)
-	if t.Subject.Unbounded {
-		start, err = t.Place()
-	}
+	schedule, err := t.Run(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
-	schedule, err := t.Run(ctx, start)
-	if err != nil {
-		return Outcome{}, err
-	}
-	outcome := t.score(name, schedule)
-	switch rules := t.Subject.Rules; t.Subject.Policy.(type) {
-	case policy.Mapper:
-		outcome.Up, outcome.Down = rules.Up, rules.Down
-	case policy.Thesis, policy.Rules:
-		outcome.Up = rules.Up
-	}
-	return outcome, nil
+	return t.score(name, schedule), nil
 }
 
 // stay returns the outcome of never resizing.
@@ -67,7 +53,14 @@ func (t trial) stay(name string, size catalog.Option) Outcome {
 
 func (t trial) score(name string, schedule *replay.Schedule) Outcome {
 	score := schedule.Score(t.Demand, t.Subject.Traits.Billing)
-	return Outcome{Name: name, Score: score, Kept: t.overrun(score) <= 1, Schedule: schedule}
+	outcome := Outcome{Name: name, Score: score, Kept: t.overrun(score) <= 1, Schedule: schedule}
+	switch rules := t.Subject.Rules; t.Subject.Policy.(type) {
+	case policy.Mapper:
+		outcome.Up, outcome.Down = rules.Up, rules.Down
+	case policy.Thesis, policy.Rules:
+		outcome.Up = rules.Up
+	}
+	return outcome
 }
 
 func (t trial) overrun(score replay.Score) float64 {

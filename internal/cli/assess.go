@@ -97,7 +97,10 @@ func (f *assessFlags) run(ctx context.Context, c *console, customer customers.Cu
 	if err != nil {
 		return assessResult{}, err
 	}
-	config.Progress = c.progress(strings.TrimSpace("Assessing " + customer.Name))
+	config.Progress = c.progress
+	if customer.Name != "" {
+		config.Progress = func(stage string) func(done, total int) { return c.progress(customer.Name + ": " + stage) }
+	}
 	assessment, err := assess.Run(ctx, config)
 	if err != nil {
 		return assessResult{}, err

@@ -70,19 +70,18 @@ func (f *backtestFlags) run(cmd *cobra.Command, c *console, paths []string) erro
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	options := backtest.Options{MetricDelay: series.Minutes(time.Duration(f.metricDelay)), FineTune: true, Seed: c.seed, TradeOff: f.report != ""}
-	if f.from != "" {
-		from, err := f.files.time("--from", f.from)
-		if err != nil {
-			return err
-		}
-		options.From = series.MinuteOf(from)
-	}
-	cases, err := f.cases(paths)
+	s, err := f.readSettings()
 	if err != nil {
 		return err
 	}
-	if cases, err = backtestRunnable(c, cases, options); err != nil {
+	options := backtest.Options{
+		MetricDelay: series.Minutes(time.Duration(f.metricDelay)), FineTune: true, Seed: c.seed, TradeOff: f.report != "", Fleet: s.Fleet,
+	}
+	cases, err := f.cases(paths, s)
+	if err != nil {
+		return err
+	}
+	if cases, err = backtestRunnable(c, cases); err != nil {
 		return err
 	}
 	if f.onnx != "" && (f.policy != policy.Agent || len(cases) != 1) {
@@ -128,20 +127,29 @@ func (f *backtestFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// cases reads the files, and gives each resource in them its rules: the settings', then the flags'.
-func (f *backtestFlags) cases(paths []string) (cases []backtest.Case, err error) {
+// readSettings returns the settings, with the prices of --catalog if that is given.
+func (f *backtestFlags) readSettings() (*settings.Settings, error) {
 	s, err := settings.Load(f.settings)
+	if err != nil || f.catalog == "" {
+		return s, err
+	}
+	table, err := f.files.table(f.catalog)
 	if err != nil {
 		return nil, err
 	}
-	if f.catalog != "" {
-		table, err := f.files.table(f.catalog)
+	s.Prices, err = catalog.FromTable(table)
+	return s, err
+}
+
+// cases reads the files, and gives each resource in them its rules: the settings', then the flags'.
+func (f *backtestFlags) cases(paths []string, s *settings.Settings) (cases []backtest.Case, err error) {
+	var from series.Minute
+	if f.from != "" {
+		at, err := f.files.time("--from", f.from)
 		if err != nil {
 			return nil, err
 		}
-		if s.Prices, err = catalog.FromTable(table); err != nil {
-			return nil, err
-		}
+		from = series.MinuteOf(at)
 	}
 	sizes := s.Prices.For(f.files.kind, f.os)
 	workloads, err := f.files.read(paths, sizes)
@@ -155,16 +163,16 @@ func (f *backtestFlags) cases(paths []string) (cases []backtest.Case, err error)
 		rules.MaxInstances = cmp.Or(f.maxInstances, rules.MaxInstances)
 		rules.ResizeTime = cmp.Or(settings.Duration(f.resizeTime), rules.ResizeTime)
 		cases = append(cases, backtest.Case{
-			Name: w.Name, Resource: r, Rules: rules, Catalog: sizes, History: w.History, AnyTime: true, Warnings: w.Notes,
+			Name: w.Name, Resource: r, Rules: rules, Catalog: sizes, History: w.History, From: from, AnyTime: true, Warnings: w.Notes,
 		})
 	}
 	return cases, nil
 }
 
 // backtestRunnable leaves out, with a warning, the cases that cannot be run. It fails if none is left.
-func backtestRunnable(c *console, cases []backtest.Case, options backtest.Options) (runnable []backtest.Case, err error) {
+func backtestRunnable(c *console, cases []backtest.Case) (runnable []backtest.Case, err error) {
 	for i, one := range cases {
-		switch err := one.Check(options); {
+		switch err := one.Check(); {
 		case err == nil:
 			runnable = append(runnable, one)
 		case i == len(cases)-1 && len(runnable) == 0:

@@ -31,7 +31,7 @@ func Try[T any](limit Limit, items []T, do func(T) error) error {
 	var panicked atomic.Pointer[string]
 	for i, item := range items {
 		limit <- struct{}{}
-		running.Go(func() {
+		work := func() {
 			defer func() {
 				if cause := recover(); cause != nil {
 					panicked.Store(new(fmt.Sprintf("%v\n%s", cause, debug.Stack())))
@@ -39,7 +39,12 @@ func Try[T any](limit Limit, items []T, do func(T) error) error {
 				<-limit
 			}()
 			errs[i] = do(item)
-		})
+		}
+		if i < len(items)-1 {
+			running.Go(work)
+		} else {
+			work() // the caller would only wait, and a loop over one item starts no goroutine
+		}
 	}
 	if running.Wait(); panicked.Load() != nil {
 		panic(*panicked.Load())

@@ -17,7 +17,7 @@ type metrics struct {
 	latestAt series.Minute // what until was when latest was made
 }
 
-func (r *Replay) metrics() *metrics {
+func (r *Replay) newMetrics() *metrics {
 	known := r.Known()
 	return &metrics{replay: r, seen: known.Clone(), until: r.readable(r.From)}
 }

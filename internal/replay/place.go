@@ -10,9 +10,17 @@ import (
 	"tiercast/internal/policy"
 )
 
+// start returns the size that serves the first minute.
+func (r Replay) start() (catalog.Option, error) {
+	if r.FreeStart {
+		return r.Place()
+	}
+	return r.Subject.Catalog.Find(r.Subject.Resource.Size)
+}
+
 // Place returns the size that the policy would start on, were any Allowed size free to take.
 func (r Replay) Place() (catalog.Option, error) {
-	f, err := r.metrics().forecast(r.Forecaster)
+	f, err := r.newMetrics().forecast(r.Forecaster)
 	if err != nil {
 		return catalog.Option{}, fmt.Errorf("forecasting at %s: %w", r.From, err)
 	}

@@ -18,6 +18,8 @@ type Forecaster func(*series.History) (*forecast.Forecast, error)
 // resource is its original one, which sets the ceiling.
 type Replay struct {
 	Subject decide.Subject
+	// FreeStart lets the policy pick the size that it starts on. Otherwise that is the original.
+	FreeStart bool
 	// Forecaster is nil for a policy that needs no forecast.
 	Forecaster Forecaster
 	Demand     *series.History
@@ -28,45 +30,68 @@ type Replay struct {
 	Watch func(serves series.Minute, f *forecast.Forecast)
 }
 
-// Run starts on a size and decides each minute as the handler does, on what the metrics would have
-// shown by then.
-func (r Replay) Run(ctx context.Context, start catalog.Option) (*Schedule, error) {
-	schedule := &Schedule{From: r.From, To: r.To, Start: start}
-	state := decide.NewState(r.From, start.Size)
-	state.Original = r.Subject.Resource.Size
-	metrics, served := r.metrics(), r.Subject.Served(state)
-	var latest *forecast.Forecast
-	var ready series.Minute
-	for now := r.From; now < r.To; now++ {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if state.Pending != nil && now >= ready {
-			state.Finish(ready)
-		}
-		metrics.catchUp(now, served)
-		resizeTime := r.Subject.ResizeTime(state, metrics.seen)
-		if state.Pending == nil {
-			state.MarkStartUps(metrics.seen, r.Subject.Traits.StartUp)
-			var err error
-			if latest, err = metrics.forecast(r.Forecaster); err != nil {
-				return nil, fmt.Errorf("forecasting at %s: %w", now, err)
-			}
-			// One resource meets no limit on a fleet, so there is nothing for Admit to do.
-			d := decide.Propose(&r.Subject, state, decide.Input{Now: now, History: metrics.seen, Forecast: latest})
-			if d.Action == decide.Resize {
-				to, err := r.Subject.Catalog.Find(d.To)
-				if err != nil {
-					return nil, err
-				}
-				state.Order(now, d.To)
-				ready = now + resizeTime
-				schedule.Resizes = append(schedule.Resizes, Resize{Ordered: now, Ready: ready, To: to, Reason: d.Reason})
-			}
-		}
-		if r.Watch != nil && latest != nil {
-			r.Watch(now+resizeTime, latest)
-		}
+// Run replays a resource that is alone in its fleet.
+func (r Replay) Run(ctx context.Context) (*Schedule, error) {
+	schedules, err := Fleet{Replays: []Replay{r}}.Run(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return schedule, nil
+	return schedules[0], nil
 }
+
+// runner is a replay under way.
+type runner struct {
+	Replay
+	state    *decide.State
+	metrics  *metrics
+	served   func(series.Minute) catalog.Option
+	meter    catalog.Meter
+	schedule *Schedule
+
+	latest     *forecast.Forecast
+	resizeTime series.Minute
+	decision   decide.Decision
+}
+
+func (r Replay) begin() (*runner, error) {
+	start, err := r.start()
+	if err != nil {
+		return nil, err
+	}
+	begun := &runner{Replay: r, state: decide.NewState(r.From, start.Size), schedule: &Schedule{From: r.From, To: r.To, Start: start}}
+	begun.state.Original = r.Subject.Resource.Size
+	begun.metrics, begun.served = begun.newMetrics(), begun.Subject.Served(begun.state)
+	return begun, nil
+}
+
+// propose decides a minute as the handler does, on what the metrics would have shown by then.
+func (r *runner) propose(now series.Minute) (err error) {
+	if resizes := r.schedule.Resizes; r.state.Pending != nil && now >= resizes[len(resizes)-1].Ready {
+		r.state.Finish(now)
+	}
+	r.metrics.catchUp(now, r.served)
+	r.decision.Action, r.resizeTime = decide.Hold, r.Subject.ResizeTime(r.state, r.metrics.seen)
+	if r.state.Pending == nil {
+		r.state.MarkStartUps(r.metrics.seen, r.Subject.Traits.StartUp)
+		if r.latest, err = r.metrics.forecast(r.Forecaster); err != nil {
+			return fmt.Errorf("forecasting %s at %s: %w", r.Subject.Resource.ID.Name(), now, err)
+		}
+		r.decision = decide.Propose(&r.Subject, r.state, decide.Input{Now: now, History: r.metrics.seen, Forecast: r.latest})
+	}
+	if r.Watch != nil && r.latest != nil {
+		r.Watch(now+r.resizeTime, r.latest)
+	}
+	return nil
+}
+
+// act orders the resize that was admitted, if there is one, and returns what the minute costs.
+func (r *runner) act(now series.Minute) (cost float64) {
+	if d := &r.decision; d.Action == decide.Resize {
+		to, _ := r.Subject.Catalog.Find(d.To) // a decision picks from the catalogue
+		r.state.Order(now, d.To)
+		r.schedule.Resizes = append(r.schedule.Resizes, Resize{Ordered: now, Ready: now + r.resizeTime, To: to, Reason: d.Reason})
+	}
+	return r.meter.Charge(r.Subject.Traits.Billing, now, r.price(now))
+}
+
+func (r *runner) price(now series.Minute) float64 { return r.state.Price(r.Subject.Catalog, now) }

@@ -27,7 +27,7 @@ func office() Replay {
 			Resource: resource.Resource{Size: catalog.Size{SKU: "P0v3", Instances: 1}}, Unbounded: true, Rules: rules,
 			Catalog: catalog.Builtin().For(catalog.AppService, catalog.Linux), Traits: catalog.AppService.Traits(), Policy: policy.Mapper{},
 		},
-		Forecaster: lastValue, Demand: demand, From: demand.End() - series.Day, To: demand.End(), MetricDelay: 4,
+		FreeStart: true, Forecaster: lastValue, Demand: demand, From: demand.End() - series.Day, To: demand.End(), MetricDelay: 4,
 	}
 }
 
@@ -38,11 +38,7 @@ func lastValue(h *series.History) (*forecast.Forecast, error) {
 
 func run(t *testing.T, r Replay) *Schedule {
 	t.Helper()
-	start, err := r.Place()
-	if err != nil {
-		t.Fatal(err)
-	}
-	schedule, err := r.Run(t.Context(), start)
+	schedule, err := r.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +138,7 @@ func TestAGapInTheMetricsShrinksNothing(t *testing.T) {
 func TestACancelledReplayStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := office().Run(ctx, catalog.Option{}); !errors.Is(err, context.Canceled) {
+	if _, err := office().Run(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -57,14 +57,13 @@ type ResourceMonth struct {
 
 // Month adds up the roll-ups of the month that holds a time. The zero time means that of the latest tick.
 func (d *Deployment) Month(ctx context.Context, within time.Time) (*Month, error) {
-	within = cmp.Or(within, d.heartbeat.Time.Time())
-	first := time.Date(within.Year(), within.Month(), 1, 0, 0, 0, 0, time.UTC)
-	usage, err := state.ReadUsage(ctx, d.store, series.MinuteOf(first), series.MinuteOf(first.AddDate(0, 1, 0)))
+	from, to := series.MinuteOf(cmp.Or(within, d.heartbeat.Time.Time())).Month()
+	usage, err := state.ReadUsage(ctx, d.store, from, to)
 	if err != nil {
 		return nil, err
 	}
 	if len(usage) == 0 {
-		return nil, fmt.Errorf("%w in %s: the latest tick was in --month %s", errNoUsage, first.Format("January 2006"), d.heartbeat.Time.Time().Format(MonthLayout))
+		return nil, fmt.Errorf("%w in %s: the latest tick was in --month %s", errNoUsage, from.Time().Format("January 2006"), d.heartbeat.Time.Time().Format(MonthLayout))
 	}
 	current, err := state.ReadSettings(ctx, d.store)
 	if err != nil {
@@ -72,7 +71,7 @@ func (d *Deployment) Month(ctx context.Context, within time.Time) (*Month, error
 	}
 	slices.SortStableFunc(usage, func(a, b state.Usage) int { return cmp.Compare(a.Day, b.Day) })
 	last := usage[len(usage)-1]
-	m := &Month{Month: first.Format(MonthLayout), From: usage[0].Day, To: min(last.Day+series.Day, d.heartbeat.Time+1), Currency: last.Currency}
+	m := &Month{Month: from.Time().Format(MonthLayout), From: usage[0].Day, To: min(last.Day+series.Day, d.heartbeat.Time+1), Currency: last.Currency}
 	m.OwnCost = ownCost(usage, current.Metrics == settings.Workspace)
 	if same := slices.DeleteFunc(slices.Clone(usage), func(u state.Usage) bool { return u.Currency != m.Currency }); len(same) < len(usage) {
 		usage, m.Warnings = same, append(m.Warnings, "The currency changed in this month. Only the days in "+m.Currency+" are counted.")

@@ -9,7 +9,7 @@ import (
 
 // admit applies the fleet's limits. A simulated resize competes only with other simulated ones.
 func (t *tick) admit(ctx context.Context, shards []*shard, items []*item) {
-	_, end := t.month()
+	_, end := t.now.Month()
 	live := decide.Fleet{MaxResizes: t.work.MaxResizes, SpendCap: t.work.SpendCap, HoursLeft: (end - t.now).Hours()}
 	simulated := decide.Fleet{MaxResizes: t.work.MaxResizes}
 	t.tally(ctx, shards)

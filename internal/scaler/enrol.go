@@ -2,7 +2,6 @@ package scaler
 
 import (
 	"slices"
-	"time"
 
 	"tiercast/internal/decide"
 	"tiercast/internal/journal"
@@ -15,7 +14,7 @@ import (
 
 // enrol matches a shard's remembered resources with the listing, and makes an item of each.
 func (t *tick) enrol(sh *shard) {
-	if month, _ := t.month(); sh.Month != month {
+	if month, _ := t.now.Month(); sh.Month != month {
 		sh.Month, sh.Spent = month, 0
 	}
 	if sh.Archived == 0 {
@@ -97,11 +96,4 @@ func (t *tick) apply(it *item, rules settings.Rules) {
 func (t *tick) simulate(it *item) {
 	it.Simulated = decide.NewState(t.now, it.Actual.Size())
 	it.Simulated.Original = it.Actual.Original
-}
-
-// month returns the bounds of the tick's month, in UTC as Azure bills it.
-func (t *tick) month() (from, to series.Minute) {
-	year, month, _ := t.now.Time().Date()
-	first := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
-	return series.MinuteOf(first), series.MinuteOf(first.AddDate(0, 1, 0))
 }

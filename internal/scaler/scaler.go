@@ -169,10 +169,7 @@ func (t *tick) list(ctx context.Context) (err error) {
 		return !t.Settings.Selects(r) && (!t.restoring || !t.only[r.ID])
 	})
 	t.summary.Resources = len(listed)
-	t.work.SpendCap, t.work.MaxResizes = t.Settings.Fleet.MonthlySpendCap, t.Settings.Fleet.MaxConcurrentResizes
-	if t.work.MaxResizes == 0 {
-		t.work.MaxResizes = max(10, len(listed)/10)
-	}
+	t.work.SpendCap, t.work.MaxResizes = t.Settings.Fleet.MonthlySpendCap, t.Settings.Fleet.MaxResizes(len(listed))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.work.Shards, err = t.roster.Seat(ctx, t.Store, listed, t.now)

@@ -34,6 +34,13 @@ func (m Minute) Floor(period Minute) Minute { return m - (m%period+period)%perio
 // Ceil returns the first start of a period at or after m.
 func (m Minute) Ceil(period Minute) Minute { return (m + period - 1).Floor(period) }
 
+// Month returns the bounds of the month that holds the minute, in UTC as Azure bills it.
+func (m Minute) Month() (from, to Minute) {
+	year, month, _ := m.Time().Date()
+	first := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
+	return MinuteOf(first), MinuteOf(first.AddDate(0, 1, 0))
+}
+
 func (m Minute) String() string { return m.Time().Format(time.RFC3339) }
 
 // MarshalText writes the instant in RFC 3339. A length of time is stored as a plain number instead.

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -36,9 +37,13 @@ type Settings struct {
 
 // Fleet holds the limits that span all resources.
 type Fleet struct {
-	// MaxConcurrentResizes of zero means a tenth of the fleet, and at least ten.
 	MaxConcurrentResizes int     `yaml:"max_concurrent_resizes"`
 	MonthlySpendCap      float64 `yaml:"monthly_spend_cap"`
+}
+
+// MaxResizes returns how many resizes may be under way in a fleet of so many resources.
+func (f Fleet) MaxResizes(resources int) int {
+	return cmp.Or(f.MaxConcurrentResizes, max(10, resources/10))
 }
 
 // Override gives the resources that it selects other rules than the defaults.

@@ -186,13 +186,14 @@ func TestTheHandlerMakesTheSameResizesAsTheBacktest(t *testing.T) {
 	}
 
 	for _, c := range cases {
+		c.From = from
 		var live, replayed []string
 		for _, w := range az.Writes() {
 			if w.Resource == c.Resource.ID {
 				live = append(live, fmt.Sprint(w.At, " ", w.To))
 			}
 		}
-		outcome := must(backtest.Run(t.Context(), c, backtest.Options{From: from, MetricDelay: delay})).Policy
+		outcome := must(backtest.Run(t.Context(), c, backtest.Options{MetricDelay: delay})).Policy
 		for _, r := range outcome.Schedule.Resizes {
 			replayed = append(replayed, fmt.Sprint(r.Ordered, " ", r.To.Size))
 		}
