@@ -144,7 +144,7 @@ func (c Config) examine(ctx context.Context, f *Finding, prices priceLists, read
 	if err != nil {
 		return err
 	}
-	if r.Slots, r.Offered = facts.Slots, facts.Offered; facts.Replicated {
+	if r.Offered = facts.Offered; facts.Replicated {
 		return errors.New("it is geo-replicated, so it must be resized together with its replicas")
 	}
 	if f.trial, err = newCase(r, c.Settings.For(r), prices[r.Region].For(r.Kind, r.OS), readings, c.Now); err != nil {

@@ -79,7 +79,7 @@ func (c *Connection) Cloud(subscription string) (*Cloud, error) {
 		return nil, err
 	}
 	s := &Cloud{subscription: a.subscription, endpoint: service.Endpoint, pipeline: client.Pipeline(), graph: graph}
-	plans, errPlans := newPlans(a, s.slots)
+	plans, errPlans := newPlans(a)
 	databases, errDatabases := newDatabases(a)
 	machines, errMachines := newMachines(a)
 	scaleSets, errScaleSets := newScaleSets(a)
@@ -122,7 +122,7 @@ func gather[Place any](places []Place, list func(Place) ([]resource.Resource, er
 	return all, err
 }
 
-// Inspect returns a resource's facts with Slots, Offered and Replicated brought up to date.
+// Inspect returns a resource's facts with Offered and Replicated brought up to date.
 func (c *Cloud) Inspect(ctx context.Context, r resource.Resource) (resource.Facts, error) {
 	facts, err := c.adapters[r.Kind].inspect(ctx, r)
 	return facts, explain("inspecting "+label(r), err)

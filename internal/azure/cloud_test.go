@@ -149,7 +149,7 @@ func TestCallsGrowWithPagesAndNotWithResources(t *testing.T) {
 	if len(plans) != 95 || apps != 190 || autoscaled != 15 {
 		t.Errorf("found %d plans, %d apps and %d autoscaled", len(plans), apps, autoscaled)
 	}
-	if reads, queries := az.Calls(sandbox.ARMReads), az.Calls(sandbox.Graph); reads > 13 || queries != 2 {
+	if reads, queries := az.Calls(sandbox.ARMReads), az.Calls(sandbox.Graph); reads > 13 || queries != 3 {
 		t.Errorf("made %d reads and %d queries", reads, queries)
 	}
 }
@@ -210,17 +210,36 @@ func TestAReadOutlastsAPassingFaultAndGivesUpWithinATick(t *testing.T) {
 	}
 }
 
+func TestTheSlotsOfAFleetTakeOneQuery(t *testing.T) {
+	az := sandbox.New(sandbox.Config{})
+	cloud, want := cloudOver(az), map[resource.ID]int{}
+	for i := range 40 { // more than Resource Graph would answer one by one
+		name := fmt.Sprint("plan-", i)
+		apps := []sandbox.App{{Name: name + "-a", Slots: i % 5}, {Name: name + "-b", Slots: 2}}
+		want[az.Add(sandbox.Resource{Name: name, Size: size("S2"), Apps: apps})] = max(i%5, 2)
+	}
+	plans := must(cloud.List(t.Context(), []catalog.Kind{catalog.AppService})).Resources
+	facts := must(cloud.Survey(t.Context(), plans))
+	for _, plan := range plans {
+		if plan.Facts = facts[plan.ID]; must(cloud.Inspect(t.Context(), plan)).Slots != want[plan.ID] {
+			t.Errorf("%s has %d slots, want %d", plan.ID.Name(), plan.Slots, want[plan.ID])
+		}
+	}
+	if got := az.Calls(sandbox.Graph); got != 2 {
+		t.Errorf("the apps and the slots took %d queries", got)
+	}
+}
+
 func TestInspectionFindsWhatLimitsAResize(t *testing.T) {
 	az := sandbox.New(sandbox.Config{})
 	cloud := cloudOver(az)
-	az.Add(sandbox.Resource{Name: "other", Size: size("P1v3"), Apps: []sandbox.App{{Name: "many", Slots: 9}}})
 	for _, c := range []struct {
 		spec sandbox.Resource
 		want resource.Facts
 	}{
 		{
-			sandbox.Resource{Name: "plan", Size: size("S2"), Offered: []string{"S1", "S2"}, Apps: []sandbox.App{{Name: "a", Slots: 2}, {Name: "b", Slots: 3}}},
-			resource.Facts{Slots: 3, Offered: []string{"S1", "S2"}},
+			sandbox.Resource{Name: "plan", Size: size("S2"), Offered: []string{"S1", "S2"}},
+			resource.Facts{Offered: []string{"S1", "S2"}},
 		},
 		{sandbox.Resource{Name: "linked", Kind: catalog.SQLDTU, Size: size("S3"), Replicated: true}, resource.Facts{Replicated: true}},
 		{sandbox.Resource{Name: "single", Kind: catalog.SQLDTU, Size: size("S3")}, resource.Facts{}},

@@ -182,7 +182,7 @@ func TestEveryQueryIsValidKQLAndNamesStayText(t *testing.T) {
 		wantWhole(t, must(workspaceOver(recording).Read(t.Context(), request)), request)
 	}
 	must(cloudOver(recording).Survey(t.Context(), request.Resources))
-	if len(queries) != 3 {
+	if len(queries) != 4 {
 		t.Fatalf("recorded %q", queries)
 	}
 	testenv.CheckKQL(t, map[string]string{"AzureMetrics": testenv.AzureMetrics, "resources": "(id:string, type:string, properties:dynamic)"}, queries...)

@@ -19,12 +19,11 @@ import (
 // plans adapts App Service plans.
 type plans struct {
 	client *armappservice.PlansClient
-	slots  func(ctx context.Context, plan resource.ID) (int, error)
 }
 
-func newPlans(a account, slots func(context.Context, resource.ID) (int, error)) (*plans, error) {
+func newPlans(a account) (*plans, error) {
 	client, err := armappservice.NewPlansClient(a.subscription, a.credential, a.options)
-	return &plans{client, slots}, err
+	return &plans{client}, err
 }
 
 func (p *plans) list(ctx context.Context) ([]resource.Resource, error) {
@@ -133,9 +132,7 @@ func (d planDocument) resized(to catalog.Size) ([]byte, error) {
 
 func (p *plans) inspect(ctx context.Context, r resource.Resource) (resource.Facts, error) {
 	var err error
-	if r.Offered, err = p.offered(ctx, r.ID); err == nil {
-		r.Slots, err = p.slots(ctx, r.ID)
-	}
+	r.Offered, err = p.offered(ctx, r.ID)
 	return r.Facts, err
 }
 

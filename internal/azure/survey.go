@@ -12,15 +12,18 @@ import (
 	"tiercast/internal/resource"
 )
 
-// Survey returns the Apps and Autoscaled facts of many resources. It returns all of them or none,
-// since a missing fact would read as leave to scale.
+// Survey returns the Apps, Slots and Autoscaled facts of many resources. It returns all of them or
+// none, since a missing fact would read as leave to scale.
 func (c *Cloud) Survey(ctx context.Context, resources []resource.Resource) (map[resource.ID]resource.Facts, error) {
-	var apps map[resource.ID][]resource.ID
+	var apps, slots map[resource.ID][]resource.ID
 	var autoscaled map[resource.ID]bool
 	var err error
 	if slices.ContainsFunc(resources, func(r resource.Resource) bool { return r.Kind == catalog.AppService }) {
 		if apps, err = c.byPlan(ctx, "microsoft.web/sites"); err != nil {
 			return nil, explain("finding the plans' apps", err)
+		}
+		if slots, err = c.byPlan(ctx, "microsoft.web/sites/slots"); err != nil {
+			return nil, explain("finding the apps' deployment slots", err)
 		}
 	}
 	if slices.ContainsFunc(resources, func(r resource.Resource) bool { return r.Kind.Traits().ScalesCount }) {
@@ -30,7 +33,7 @@ func (c *Cloud) Survey(ctx context.Context, resources []resource.Resource) (map[
 	}
 	facts := make(map[resource.ID]resource.Facts, len(resources))
 	for _, r := range resources {
-		facts[r.ID] = resource.Facts{Apps: apps[r.ID], Autoscaled: autoscaled[r.ID]}
+		facts[r.ID] = resource.Facts{Apps: apps[r.ID], Slots: mostPerApp(slots[r.ID]), Autoscaled: autoscaled[r.ID]}
 	}
 	return facts, nil
 }
@@ -56,16 +59,15 @@ func (c *Cloud) autoscaled(ctx context.Context) (map[resource.ID]bool, error) {
 	return targets, err
 }
 
-// slots returns the most deployment slots that any app on a plan has.
-func (c *Cloud) slots(ctx context.Context, plan resource.ID) (int, error) {
-	slots, err := c.byPlan(ctx, "microsoft.web/sites/slots")
+// mostPerApp returns the most deployment slots that belong to one app.
+func mostPerApp(slots []resource.ID) int {
 	most, perApp := 0, map[string]int{}
-	for _, slot := range slots[plan] {
+	for _, slot := range slots {
 		app := strings.TrimSuffix(string(slot), slot.Name())
 		perApp[app]++
 		most = max(most, perApp[app])
 	}
-	return most, err
+	return most
 }
 
 // byPlan returns every app or every slot under the plan that hosts it. Resource Graph lags by

@@ -12,9 +12,9 @@ type Cloud interface {
 	// List returns every resource of the given kinds, without Facts. When some kinds cannot be
 	// listed it returns the others with the error.
 	List(ctx context.Context, kinds []catalog.Kind) (Listing, error)
-	// Survey returns the Apps and Autoscaled facts of many resources, in a few calls for them all.
+	// Survey returns the Apps, Slots and Autoscaled facts of many resources, in a few calls.
 	Survey(ctx context.Context, resources []Resource) (map[ID]Facts, error)
-	// Inspect returns the Slots, Offered and Replicated facts of one resource, whose Apps are known.
+	// Inspect returns the Offered and Replicated facts of one resource.
 	Inspect(ctx context.Context, r Resource) (Facts, error)
 	// Resize reads the resource, checks that it still has r.Size, and sends one write that changes
 	// only its size. It neither retries nor waits. It returns a token for Follow, or none if the

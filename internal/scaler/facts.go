@@ -17,8 +17,8 @@ const (
 	inspectionLasts = 6 * series.Hour
 )
 
-// survey reads the fleet's apps and autoscale settings when they are old, or when a count has
-// changed and it matters who changed it.
+// survey reads the fleet's apps, slots and autoscale settings when they are old, or when a count
+// has changed and it matters who changed it.
 func (t *tick) survey(ctx context.Context, items []*item) {
 	items = slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return it.unlisted })
 	if t.restoring || !slices.ContainsFunc(items, func(it *item) bool {
@@ -35,7 +35,8 @@ func (t *tick) survey(ctx context.Context, items []*item) {
 		return
 	}
 	for _, it := range items {
-		it.Apps, it.Autoscaled, it.Surveyed = facts[it.ID].Apps, facts[it.ID].Autoscaled, t.now
+		its := facts[it.ID]
+		it.Apps, it.Slots, it.Autoscaled, it.Surveyed = its.Apps, its.Slots, its.Autoscaled, t.now
 	}
 }
 
@@ -53,7 +54,7 @@ func (t *tick) inspect(ctx context.Context, items []*item) bool {
 			t.fail(fmt.Errorf("inspecting %s: %w", it.ID.Name(), err))
 			it.doubt("the sizes that it may have could not be read")
 		} else {
-			it.Slots, it.Offered, it.Replicated, it.Inspected = facts.Slots, facts.Offered, facts.Replicated, t.now
+			it.Offered, it.Replicated, it.Inspected = facts.Offered, facts.Replicated, t.now
 			it.subject.Resource.Facts = it.Facts
 		}
 		it.decision = decide.Propose(&it.subject, it.Deciding(), it.input)
@@ -65,7 +66,7 @@ func (t *tick) inspect(ctx context.Context, items []*item) bool {
 // that would have them read again.
 func (t *tick) forget(it *item) {
 	if t.now >= it.Inspected+inspectionLasts {
-		it.Slots, it.Offered, it.Replicated = 0, nil, false
+		it.Offered, it.Replicated = nil, false
 	}
 }
 

@@ -110,6 +110,7 @@ func (t *tick) prepare(ctx context.Context, it *item) {
 	it.input.Now, it.input.History, it.subject.Resource = t.now, it.History, it.Resource.Resource
 	if it.Surveyed == 0 && it.subject.Traits.ScalesCount {
 		it.subject.Resource.CountFixed = "it is not known whether an Azure autoscale setting owns the count"
+		it.doubt("what limits its size could not be read yet")
 	}
 	t.obey(it)
 	it.Actual.MarkStartUps(it.History, it.subject.Traits.StartUp)
