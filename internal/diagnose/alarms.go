@@ -20,10 +20,11 @@ type alarm struct {
 func (d *diagnosis) alarms() (alarms []alarm) {
 	detector, runs := anomaly.New(d.frame), d.frame.Runs()
 	for i, s := range d.frame.Series {
-		for _, a := range detector.Alarms(s.Values) {
-			if drifts(s, a.Span) || d.daily(s, a.Span) {
-				continue
-			}
+		found := slices.DeleteFunc(detector.Alarms(s.Values), func(a anomaly.Alarm) bool { return drifts(s, a.Span) || d.daily(s, a.Span) })
+		for _, rows := range s.Alarmed {
+			found = append(found, anomaly.Alarm{Span: rows, Severity: 1})
+		}
+		for _, a := range found {
 			for run, rows := range runs {
 				part := alarm{a, i, run}
 				part.From, part.To = max(a.From, rows.From), min(a.To, rows.To)
@@ -48,23 +49,16 @@ func drifts(s frame.Series, rows frame.Span) bool {
 	return during[0] > (1-slight)*before && during[len(during)-1] < (1+slight)*before
 }
 
-// daily reports whether an alarm is for a change that each of the first two days has at that time.
-// The detector looks only back, and takes longer to learn such a habit.
+// daily reports whether an alarm in the first two days is for a change that the day before or the day
+// after has at that time too. The detector looks only back, and takes longer to learn such a habit.
 func (d *diagnosis) daily(s frame.Series, rows frame.Span) bool {
 	const day, tolerance = 24 * time.Hour, 0.25
-	then := d.frame.Times[rows.From].Add(day)
-	switch since := d.frame.Times[rows.From].Sub(d.From); {
-	case since >= 2*day:
-		return false
-	case since >= day:
-		then = then.Add(-2 * day)
-	}
-	other := d.frame.Row(then)
-	if other+rows.Len() > len(s.Values) || d.frame.Times[other].After(then) {
-		return false
-	}
+	at := d.frame.Times[rows.From]
 	change := func(from int) float64 { return frame.Mean(s.Values[from:from+rows.Len()]) - levelBefore(s, from) }
-	return math.Abs(change(other)/change(rows.From)-1) < tolerance
+	return at.Sub(d.From) < 2*day && slices.ContainsFunc([]time.Time{at.Add(-day), at.Add(day)}, func(then time.Time) bool {
+		other := d.frame.Row(then)
+		return other+rows.Len() <= len(s.Values) && !d.frame.Times[other].After(then) && math.Abs(change(other)/change(rows.From)-1) < tolerance
+	})
 }
 
 // levelBefore returns the mean of the few rows before one, or NaN.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"tiercast/internal/diagnose/cause"
 	"tiercast/internal/importer"
+	"tiercast/internal/resource"
 	"tiercast/internal/series"
 	"tiercast/internal/synthetic"
 )
@@ -72,4 +74,56 @@ func TestAnyDataGivesTheSameWholeResultTwiceOrAnAdvice(t *testing.T) {
 			r.Fatalf("two runs differ:\n%s\n%s", outputs[0], outputs[1])
 		}
 	})
+}
+
+func TestTheScalersOwnRestartIsNoIncident(t *testing.T) {
+	const restart, leak = synthetic.Monday + 60*series.Hour, synthetic.Monday + 66*series.Hour
+	incidents := func(marked bool) (starts []series.Minute) {
+		h := &series.History{}
+		for m := synthetic.Monday; m < synthetic.Monday+3*series.Day; m++ {
+			memory := 4 + 0.02*synthetic.Noise(1, m)
+			if m >= restart { // it refills, and a smaller tier takes less for itself
+				memory *= min(0.5+0.02*float64(m-restart), 0.8)
+			}
+			if m >= leak {
+				memory *= 2
+			}
+			h.Load[series.Memory].Set(m, memory)
+			h.Marks.Set(m, series.Starting, marked && m >= restart && m < restart+3)
+		}
+		var data Data
+		data.AddHistories(map[resource.ID]*series.History{"shop": h})
+		result, err := data.Diagnose(t.Context(), Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, in := range result.Incidents {
+			starts = append(starts, series.MinuteOf(in.From).Floor(series.Hour))
+		}
+		return starts
+	}
+	if got := incidents(false); !slices.Equal(got, []series.Minute{restart, leak}) {
+		t.Errorf("with a restart that it was not told of, incidents began at %s", got)
+	}
+	if got := incidents(true); !slices.Equal(got, []series.Minute{leak}) {
+		t.Errorf("incidents began at %s, want only the leak at %s", got, leak)
+	}
+}
+
+func TestAnOutageThatTheScalerSawAtNightIsAnIncident(t *testing.T) {
+	const outage = synthetic.Monday + 3*series.Day + 2*series.Hour
+	h := synthetic.Workload{Shape: synthetic.Office, Cores: 8}.History(synthetic.Monday, outage+3*series.Hour)
+	for m := outage; m < outage+40; m++ {
+		h.Load[series.CPU].Set(m, h.Load[series.CPU].At(m)/10)
+		h.Marks.Set(m, series.Incident, true)
+	}
+	var data Data
+	data.AddHistories(map[resource.ID]*series.History{"shop": h})
+	result, err := data.Diagnose(t.Context(), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(result.Incidents, func(in Incident) bool { return in.Period == Period{outage.Time(), (outage + 40).Time()} }) {
+		t.Errorf("incidents are %+v", result.Incidents)
+	}
 }

@@ -138,7 +138,8 @@ func (q *Question) byBlame(departures []Departure, symptom Departure) []Suspect 
 }
 
 // byDeparture ranks by the size of the departure, less for a service that only follows another:
-// one that departed about as far, and either earlier or upstream of it.
+// one that departed about as far, and either earlier or upstream of it. What was still calm long
+// after another had clearly departed only follows too, however far it then went.
 func (q *Question) byDeparture(departures []Departure) []Suspect {
 	suspects := suspectsOf(departures)
 	upstream := map[[2]string]bool{}
@@ -149,7 +150,8 @@ func (q *Question) byDeparture(departures []Departure) []Suspect {
 		suspects[i].Score = s.strength()
 		for _, other := range suspects {
 			leads := upstream[[2]string{other.Service, s.Service}] && other.Onset <= s.Onset || other.Onset < s.Onset
-			if leads && other.strength() > s.strength()/3 && credence(other.Sigmas) > 0.9 {
+			late := s.Stirred > other.Onset+q.During.Len()/4
+			if (leads && other.strength() > s.strength()/3 || late) && credence(other.Sigmas) > 0.9 {
 				suspects[i].Score = min(suspects[i].Score, other.strength()/2, s.strength()/3)
 			}
 		}

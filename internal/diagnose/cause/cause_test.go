@@ -38,6 +38,7 @@ func TestTheFirstSuspect(t *testing.T) {
 		{"the largest departure", "b", "", []frame.Series{metric("a", "cpu", 9, 1, 0), metric("b", "cpu", 1, 1, 0)}, nil},
 		{"a rise before a fall of like size", "b", "", []frame.Series{metric("a", "memory", 1, -0.7, 0), metric("b", "memory", 1, 0.5, 0)}, nil},
 		{"the earlier of two alike", "a", "", []frame.Series{metric("a", "cpu", 1, 1, 0), metric("b", "cpu", 1, 2, 3)}, nil},
+		{"not a far larger one that begins long after", "a", "", []frame.Series{metric("a", "cpu", 1, 0.5, 0), metric("b", "cpu", 1, 9, 10)}, nil},
 		{"one that falls silent", "b", "", []frame.Series{metric("a", "cpu", 1, 0.1, 0), metric("b", "cpu", 1, math.NaN(), 0)}, nil},
 		{"the callee that accounts for the delay", "db", "web_latency", latencies(1, 1, 1, 0), calls},
 		{"the same with no symptom given", "db", "", latencies(1, 1, 1, 0), calls},

@@ -2,6 +2,7 @@ package cause
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -17,8 +18,8 @@ type Departure struct {
 	Usual, Seen float64
 	// Sigmas is how far it went beyond the usual for the time of day, in units of its normal spread.
 	Sigmas float64
-	// Onset is the row in which it first went half as far.
-	Onset int
+	// Onset is the row in which it first went half as far, and Stirred a tenth as far.
+	Onset, Stirred int
 	// Silent is set for a series that always reported, and then stopped. It has no Seen.
 	Silent bool
 
@@ -47,7 +48,7 @@ func (q *Question) depart(s frame.Series) (Departure, bool) {
 	if len(present) < fewestNormal {
 		return Departure{}, false
 	}
-	d := Departure{Series: s, Usual: stat.Quantile(0.5, stat.Empirical, present, nil), Onset: q.During.From}
+	d := Departure{Series: s, Usual: stat.Quantile(0.5, stat.Empirical, present, nil), Onset: q.During.From, Stirred: q.During.From}
 	d.excess = make([]float64, q.During.Len())
 	if series.Missing(frame.Mean(q.During.Of(s.Values))) {
 		d.Silent, d.Sigmas = true, unheardOf
@@ -64,9 +65,10 @@ func (q *Question) depart(s frame.Series) (Departure, bool) {
 	if d.Sigmas = unheardOf; spread(present) > 0 {
 		d.Sigmas = math.Abs(worst) / spread(present)
 	}
-	for d.excess[d.Onset-q.During.From]/worst < 0.5 {
-		d.Onset++
+	reaches := func(share float64) int {
+		return q.During.From + slices.IndexFunc(d.excess, func(excess float64) bool { return excess/worst >= share })
 	}
+	d.Onset, d.Stirred = reaches(0.5), reaches(0.1)
 	return d, true
 }
 

@@ -23,8 +23,9 @@ type key struct{ service, metric string }
 
 // readings are one series as it was given. Times are Unix milliseconds.
 type readings struct {
-	times  []int64
-	values []float64
+	times   []int64
+	values  []float64
+	alarmed []int64 // some of the times, in order
 }
 
 // Builder gathers readings in any order. The zero value is ready.
@@ -76,12 +77,23 @@ func (b *Builder) Frame() (*Frame, error) {
 		for row := range values {
 			values[row] /= counts[row] // 0/0 is NaN
 		}
-		f.Series = append(f.Series, Series{k.service, k.metric, values})
+		f.Series = append(f.Series, Series{Service: k.service, Metric: k.metric, Values: values, Alarmed: spans(r.alarmed, rows)})
 	}
 	slices.SortFunc(f.Series, func(a, b Series) int {
 		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Metric, b.Metric))
 	})
 	return f, nil
+}
+
+// spans joins the rows of some times into stretches.
+func spans(times []int64, rows map[int64]int) (all []Span) {
+	for _, at := range times {
+		if n := len(all); n == 0 || rows[at] > all[n-1].To {
+			all = append(all, Span{From: rows[at]})
+		}
+		all[len(all)-1].To = rows[at] + 1
+	}
+	return all
 }
 
 // step returns the median over the series of the usual time between readings, or 0.

@@ -16,6 +16,8 @@ import (
 type Series struct {
 	Service, Metric string
 	Values          []float64
+	// Alarmed are the rows that its source already knows for an incident.
+	Alarmed []Span
 }
 
 // Name returns the series' name as a column of a wide file.

@@ -60,9 +60,9 @@ func TestUnevenReadingsShareOneGrid(t *testing.T) {
 	}
 	nan := math.NaN()
 	want := []Series{
-		{"a", "cpu", []float64{0, 60, nan, 180, 240, nan, 9000, 9060}},
-		{"b", "cpu", []float64{nan, 61, 119, 179, 239, nan, nan, nan}},
-		{"c", "cpu", []float64{10, 40, nan, nan, nan, nan, nan, nan}},
+		{Service: "a", Metric: "cpu", Values: []float64{0, 60, nan, 180, 240, nan, 9000, 9060}},
+		{Service: "b", Metric: "cpu", Values: []float64{nan, 61, 119, 179, 239, nan, nan, nan}},
+		{Service: "c", Metric: "cpu", Values: []float64{10, 40, nan, nan, nan, nan, nan, nan}},
 	}
 	if diff := cmp.Diff(want, f.Series, cmpopts.EquateNaNs()); diff != "" {
 		t.Error(diff)

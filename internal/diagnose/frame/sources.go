@@ -53,24 +53,6 @@ func (b *Builder) AddFile(all []importer.Series, service string) (first, last ti
 	return first, last
 }
 
-// AddHistories adds the load and the signals of resources.
-func (b *Builder) AddHistories(histories map[resource.ID]*series.History) {
-	var ids []resource.ID
-	for id := range histories {
-		ids = append(ids, id)
-	}
-	clashing := clashes(ids)
-	for id, h := range histories {
-		service := cmp.Or(clashing[id], id.Name())
-		for d := range series.Dimensions {
-			b.addMinutes(service, d.String(), h.Load[d])
-		}
-		for s := range series.Signals {
-			b.addMinutes(service, s.String(), h.Signals[s])
-		}
-	}
-}
-
 // AddReadings adds Azure's metrics of resources, and of each of their apps as a service of its own.
 func (b *Builder) AddReadings(resources []resource.Resource, readings metrics.Readings) {
 	var ids []resource.ID
