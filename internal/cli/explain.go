@@ -80,6 +80,9 @@ func explainText(c *console, e review.Explanation) {
 func explainObstacles(c *console, e review.Explanation) {
 	if cause := e.Record.Cause; len(e.Obstacles) == 0 && (cause == decide.ByForecast || cause == decide.ByOverload) {
 		c.say("\nIt wanted %s, and no limit stood in the way.", e.Wanted)
+		if e.Record.Action == decide.Hold {
+			c.say("A smaller size must hold the hours ahead too, and save more than its resize is worth.")
+		}
 	}
 	lead := "\nIt wanted"
 	for _, o := range e.Obstacles {

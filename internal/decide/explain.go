@@ -28,11 +28,24 @@ func explain(d *Decision, c *guard.Case, chosen *catalog.Option) string {
 	switch {
 	case last.Wanted == d.From:
 		return move + ": " + last.Why + "."
+	case d.Action == Hold && forLaterLoad(d, c, last.Wanted):
+		return move + " rather than " + last.Wanted.String() + " for the load to come: " + last.Why + "."
 	case d.Action == Hold:
 		return move + " rather than " + last.Wanted.String() + ": " + last.Why + "."
 	default:
 		return move + ": " + outlook(d, c, chosen) + "; not to " + last.Wanted.String() + ", because " + last.Why + "."
 	}
+}
+
+// forLaterLoad reports whether a larger size is wanted although the current one holds the near forecast.
+func forLaterLoad(d *Decision, c *guard.Case, size catalog.Size) bool {
+	wanted, _ := c.Catalog.Find(size) // it was one of the options
+	for dim, capacity := range &c.Current.Capacity {
+		if capacity > 0 && max(d.Basis.High[dim], d.Basis.Seen[dim]) >= c.Rules.Down*capacity {
+			return false
+		}
+	}
+	return wanted.Price > c.Current.Price
 }
 
 // outlook describes the dimension that is nearest to its capacity on the size that matters: the one

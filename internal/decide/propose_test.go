@@ -32,6 +32,17 @@ func TestNothingIsOrderedAtAStandstill(t *testing.T) {
 	}
 }
 
+func TestAHoldSaysWhenTheLargerSizeIsOnlyForLater(t *testing.T) {
+	s := newScene(t, catalog.AppService, "P1v3", "")
+	if got := s.propose("P2v3").Reason; !strings.HasPrefix(got, "Holding P1v3 rather than P2v3 for the load to come: its ceiling") {
+		t.Errorf("under a light load: %s", got)
+	}
+	saturate(s)
+	if got := s.propose("P2v3").Reason; !strings.HasPrefix(got, "Holding P1v3 rather than P2v3: its ceiling") {
+		t.Errorf("when saturated: %s", got)
+	}
+}
+
 func TestAnUnknownSizeIsHeldWithTheWayToAddIt(t *testing.T) {
 	d := newScene(t, catalog.AppService, "P1v4", "").propose("P1v3")
 	if expect(t, d, "P1v4", UnknownSize); !strings.Contains(d.Reason, "add a row") {

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,11 +30,8 @@ func (e *examination) selection(ctx context.Context) []resource.Resource {
 		if len(scalable) == 0 {
 			e.add("settings", Failure, which+" select nothing that can be scaled", "check kinds, select and exclude, and that the roles cover the resources")
 		}
-		for i, entry := range e.Settings.Resources {
-			if !slices.ContainsFunc(selected, entry.Matches) {
-				given := cmp.Or(entry.Name, entry.ID, entry.ResourceGroup, entry.Tag, string(entry.Kind))
-				e.add("settings", Warning, fmt.Sprintf("entry %d of resources (%s) matches nothing that is selected", i+1, given), "check its spelling, and kinds, select and exclude")
-			}
+		for _, finding := range e.Settings.Unmatched(selected) {
+			e.add("settings", Warning, finding, "check its spelling, and kinds, select and exclude")
 		}
 		for _, r := range selected {
 			e.rules(r)

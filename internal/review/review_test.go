@@ -50,7 +50,7 @@ func scale(t *testing.T) (s store.Store, az *sandbox.Azure, shop resource.ID) {
 	}
 	connection := must(azure.Connect(azure.Options{Sandbox: sandbox.URL, Transport: az}))
 	loop := scaler.New(scaler.Config{
-		Settings: must(settings.Parse([]byte("metrics: api\nresources:\n- {resource_group: web, mode: both}\n- {name: api, resource_group: web, min_size: P3v3, max_instances: 1}"))),
+		Settings: must(settings.Parse([]byte("metrics: api\nresources:\n- {resource_group: web, mode: both}\n- {name: api, resource_group: web, min_size: P3v3, max_instances: 1}\n- {name: shpo, class: gold}"))),
 		Cloud:    must(connection.Cloud(sandbox.Subscription)), MetricsAPI: connection.MetricsAPI(),
 		Store: s, Models: registry.New(s, must(models.Base()), slog.New(slog.DiscardHandler)),
 	})
@@ -79,6 +79,12 @@ func TestReviewingARealRun(t *testing.T) {
 		}
 		if scaled.Name != "shop" || scaled.Size != size || scaled.Size == scaled.Original || !scaled.Paused || *scaled.BudgetUsed != 0 {
 			t.Errorf("got %+v", scaled)
+		}
+	})
+
+	t.Run("status warns of a misspelt name in the settings", func(t *testing.T) {
+		if got := must(d.Status(ctx)).Problems; len(got) != 1 || !strings.Contains(got[0], "entry 3 of resources (shpo) matches nothing") {
+			t.Errorf("got %q", got)
 		}
 	})
 

@@ -21,7 +21,7 @@ const budgetWindow = 30 * series.Day
 type Status struct {
 	Customer string        `json:"customer,omitempty"`
 	LastTick series.Minute `json:"last_tick"`
-	// Problems are those of the last tick.
+	// Problems are those of the last tick and of its settings.
 	Problems  []string         `json:"problems,omitempty"`
 	Resources []ResourceStatus `json:"resources"`
 }
@@ -71,8 +71,10 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		status.Problems = append(status.Problems, err.Error())
 	}
+	var selected []resource.Resource
 	for _, r := range d.resources {
 		if r.Gone == 0 {
+			selected = append(selected, r.Resource)
 			s := d.statusOf(r, tallies[r.ID])
 			s.Paused = r.PausedItself || control.For(r.ID, now).Pauses(now)
 			if version, ok := manifest.Live(r.ID); ok {
@@ -80,6 +82,11 @@ func (d *Deployment) Status(ctx context.Context) (Status, error) {
 			}
 			status.Resources = append(status.Resources, s)
 		}
+	}
+	if current, err := state.ReadSettings(ctx, d.store); err != nil {
+		status.Problems = append(status.Problems, err.Error())
+	} else {
+		status.Problems = append(status.Problems, current.Unmatched(selected)...)
 	}
 	slices.SortStableFunc(status.Resources, func(a, b ResourceStatus) int { return cmp.Compare(a.ID.Name(), b.ID.Name()) })
 	return status, nil

@@ -3,6 +3,7 @@ package settings
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -83,6 +84,18 @@ func (s *Settings) Selects(r resource.Resource) bool {
 	return slices.Contains(s.Kinds, r.Kind) &&
 		(len(s.Select) == 0 || slices.ContainsFunc(s.Select, matches)) &&
 		!slices.ContainsFunc(s.Exclude, matches)
+}
+
+// Unmatched names each entry of Resources that matches none of the selected ones. It is no error,
+// since resources come and go, but more often a name is misspelt.
+func (s *Settings) Unmatched(selected []resource.Resource) (findings []string) {
+	for i, entry := range s.Resources {
+		if !slices.ContainsFunc(selected, entry.Matches) {
+			given := cmp.Or(entry.Name, entry.ID, entry.ResourceGroup, entry.Tag, string(entry.Kind))
+			findings = append(findings, fmt.Sprintf("entry %d of resources (%s) matches nothing that is selected", i+1, given))
+		}
+	}
+	return findings
 }
 
 // For returns the rules for one resource.
