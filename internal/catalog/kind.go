@@ -40,6 +40,9 @@ type Traits struct {
 	ResizeTime series.Minute
 	// StartUp is how long load is distorted after a change of tier.
 	StartUp series.Minute
+	// Disruption is the harm of a change of tier, where that of restarting apps is 1. A database only
+	// drops its connections.
+	Disruption float64
 	// ScalesTier and ScalesCount say which parts of a size may change.
 	ScalesTier, ScalesCount bool
 	// NeedsWindow is set where a change of tier is an outage, allowed only in a window that the user set.
@@ -53,13 +56,13 @@ type Traits struct {
 func (k Kind) Traits() Traits {
 	switch k {
 	case SQLDTU, SQLVCore:
-		return Traits{Noun: "database", Billing: Hourly, ResizeTime: 5, ScalesTier: true, NeedsWindow: true}
+		return Traits{Noun: "database", Billing: Hourly, ResizeTime: 5, Disruption: 0.75, ScalesTier: true, NeedsWindow: true}
 	case VM:
-		return Traits{Noun: "VM", Billing: Prorated, ResizeTime: 7, StartUp: 3, ScalesTier: true, NeedsWindow: true}
+		return Traits{Noun: "VM", Billing: Prorated, ResizeTime: 7, StartUp: 3, Disruption: 1, ScalesTier: true, NeedsWindow: true}
 	case ScaleSet:
 		return Traits{Noun: "scale set", Billing: Prorated, ResizeTime: 7, ScalesCount: true}
 	default:
-		return Traits{Noun: "plan", Billing: Prorated, ResizeTime: 7, StartUp: 3, ScalesTier: true, ScalesCount: true, ChangesPerHour: 20}
+		return Traits{Noun: "plan", Billing: Prorated, ResizeTime: 7, StartUp: 3, Disruption: 1, ScalesTier: true, ScalesCount: true, ChangesPerHour: 20}
 	}
 }
 

@@ -57,7 +57,8 @@ func Propose(s *Subject, state *State, in Input) Decision {
 		Now: in.Now, History: in.History, Forecast: in.Forecast,
 		Options: options, Current: held, Allowed: guard.NewChoice(options, held).Allowed(standing),
 		Served: s.Served(state), Resized: state.Sizes.Latest().At, ResizeTime: c.ResizeTime,
-		Billing: s.Traits.Billing, Budget: s.Rules.Class.Budget(), Up: s.Rules.Up, Down: s.Rules.Down,
+		Billing: s.Traits.Billing, Disruption: s.Traits.Disruption,
+		Budget: s.Rules.Class.Budget(), Up: s.Rules.Up, Down: s.Rules.Down,
 	}, &state.Memory)
 	best, limits := guard.NewChoice(options, held).Best(costs, guards)
 

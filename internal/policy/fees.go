@@ -16,7 +16,7 @@ type fees struct {
 
 // feesFor returns the fees of a resource whose load calls for a usual hourly price.
 func feesFor(s *Situation, usual float64) fees {
-	f := fees{restart: restartFee * usual, recount: recountFee * usual}
+	f := fees{restart: restartFee * s.Disruption * usual, recount: recountFee * usual}
 	if s.countMayChange() {
 		f.restart *= needless
 	}

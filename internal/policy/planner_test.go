@@ -68,6 +68,14 @@ func TestABetterClassOrASpentBudgetBuysHeadroom(t *testing.T) {
 	}
 }
 
+func TestAMilderChangeOfTierIsWorthAShorterDip(t *testing.T) {
+	s := steady("P3", 1, series.Load{6, 2})
+	s.expect(dip(series.Load{1, 2}, 162, series.Load{6, 2}))
+	wantChoice(t, Planner{}, s, "P3")
+	s.Disruption = 0.5
+	wantChoice(t, Planner{}, s, "P1")
+}
+
 func TestAnyDimensionCanBind(t *testing.T) {
 	s := steady("P1", 1, series.Load{series.CPU: 0.5})
 	for i := range s.Options {

@@ -62,7 +62,9 @@ type Situation struct {
 	// Resized is when the current size began to serve.
 	Resized    series.Minute
 	ResizeTime series.Minute
+	// Billing and Disruption are those of the resource's catalog.Traits.
 	Billing    catalog.Billing
+	Disruption float64
 	// Budget is the share of minutes in which each dimension may be short.
 	Budget series.Load
 	// The median forecast must fit in the share Up of a size that is kept or grown to, and in the

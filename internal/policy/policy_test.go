@@ -36,7 +36,7 @@ func ladder(maxInstances int) []catalog.Option {
 func steady(current string, maxInstances int, load series.Load) *Situation {
 	s := &Situation{
 		Now: noon, History: &series.History{}, Options: ladder(maxInstances), ResizeTime: 7,
-		Billing: catalog.Prorated, Budget: series.Load{0.02, 0.002, 0.02, 0.02, 0.02}, Up: 0.95, Down: 0.85,
+		Billing: catalog.Prorated, Disruption: 1, Budget: series.Load{0.02, 0.002, 0.02, 0.02, 0.02}, Up: 0.95, Down: 0.85,
 		Served: func(series.Minute) catalog.Option { return catalog.Option{} },
 	}
 	s.Current = slices.IndexFunc(s.Options, func(o catalog.Option) bool { return o.String() == current })
