@@ -9,10 +9,10 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"syscall"
 	"text/tabwriter"
 	"time"
 
+	"tiercast/bench/internal/spent"
 	"tiercast/internal/broker"
 )
 
@@ -66,7 +66,7 @@ func compare(out *tabwriter.Writer, t *trace, first, seeds uint64) {
 	for seed := first; seed < first+seeds; seed++ {
 		sample := t.days(seed)
 		b := broker.New(t.market, sample[0], seed)
-		training = max(training, cpuTime(func() { check(b.Train(context.Background())) }))
+		training = max(training, spent.On(func() { check(b.Train(context.Background())) }))
 		for _, day := range sample[1:] {
 			days++
 			bills := broker.BillsOf(day)
@@ -114,24 +114,15 @@ func (t *total) add(o broker.Outcome, budget float64) {
 func timeWhole(out *tabwriter.Writer, t *trace) {
 	job := broker.Job{Market: t.market, History: t.days(1)[0], Policy: broker.DQN, Seed: 1}
 	var advice *broker.Advice
-	all := cpuTime(func() {
+	all := spent.On(func() {
 		job.Requests = t.all(1)
 		job.Budget = broker.BillsOf(job.Requests).Between(0.5)
 		advice = must(broker.Advise(context.Background(), job))
 	})
-	placing := cpuTime(func() { advice.Broker.Place(broker.DQN, job.Requests, job.Budget) })
+	placing := spent.On(func() { advice.Broker.Place(broker.DQN, job.Requests, job.Budget) })
 	fmt.Fprintf(out, "The DQN placed all %d requests in %.1f s, or %.1f µs each, at %.1f ms (bound %.1f) for %.1f%% of the budget.\n",
 		advice.Requests, placing.Seconds(), 1e6*placing.Seconds()/float64(advice.Requests), advice.Latency, *advice.Bound, 100*advice.Bill/job.Budget)
 	fmt.Fprintf(out, "With reading, training, the other policies and the curve, that took %.1f s.\n", all.Seconds())
-}
-
-// cpuTime returns the user and system time that some work takes.
-func cpuTime(work func()) time.Duration {
-	var before, after syscall.Rusage
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &before))
-	work()
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &after))
-	return time.Duration(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())
 }
 
 func check(err error) {

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
-	"syscall"
 
 	"gonum.org/v1/gonum/stat"
 
-	"tiercast/bench/internal/cputime"
+	"tiercast/bench/internal/spent"
 	"tiercast/internal/diagnose"
 	"tiercast/internal/diagnose/ensemble"
 	"tiercast/internal/diagnose/frame"
@@ -81,7 +79,7 @@ func (b *bench) ensemble() {
 			}
 		}
 		train := func(series [][]float64) float64 {
-			return cputime.Of(func() { must(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
+			return spent.On(func() { must(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
 		}
 		e, without, with := result.Forecast.HeldOut, train(all), train(centroids)
 		b.row("%s\t%.3f\t%.3f\t%.3f\t%.2f\t%d\t%.1f\t%d\t%.1f\t%.0f%%", scenario, e.ARIMA, e.Network, e.Ensemble, e.Ensemble/e.ARIMA,
@@ -108,14 +106,8 @@ func (b *bench) scale() {
 		path := filepath.Join(folder, "metrics.csv")
 		writeWeek(path, c.value)
 		var r *diagnose.Result
-		cpu := cputime.Of(func() { r = run(path, "--report", filepath.Join(folder, "page.html")) })
-		var usage syscall.Rusage
-		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-		peak := usage.Maxrss >> 10
-		if runtime.GOOS == "darwin" { // which counts bytes
-			peak >>= 10
-		}
-		b.row("%s\t%.1f\t%d\t%d\t%d\t%d", c.name, cpu.Seconds(), peak, len(r.Groups), len(r.Dependencies), len(r.Incidents))
+		cpu := spent.On(func() { r = run(path, "--report", filepath.Join(folder, "page.html")) })
+		b.row("%s\t%.1f\t%d\t%d\t%d\t%d", c.name, cpu.Seconds(), spent.PeakMB(spent.Own()), len(r.Groups), len(r.Dependencies), len(r.Incidents))
 	}
 }
 

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
 	"slices"
-	"syscall"
 	"time"
 
+	"tiercast/bench/internal/spent"
 	"tiercast/internal/forecast"
 	"tiercast/internal/registry"
 	"tiercast/internal/resource"
@@ -20,16 +19,6 @@ import (
 	"tiercast/internal/store"
 	"tiercast/internal/training/study"
 )
-
-// usage returns the process's CPU time, and its peak memory in MB.
-func usage() (time.Duration, int64) {
-	var used syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // cannot fail for the process itself
-	if runtime.GOOS == "darwin" {
-		used.Maxrss >>= 10
-	}
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano()), used.Maxrss >> 10
-}
 
 // largest returns the trace with the most readings.
 func (b bench) largest() study.Workload {
@@ -60,12 +49,12 @@ func (b bench) cost(ctx context.Context) error {
 	if err := histories.Archive(ctx, s, 0, h.Start(), h.End()); err != nil {
 		return err
 	}
-	start, _ := usage()
+	start := spent.CPU()
 	outcome, err := retrain.Run(ctx, s, b.base, retrain.Job{Model: shard[0].ID, At: h.End()})
 	if err != nil {
 		return err
 	}
-	trained, peak := usage()
+	trained, peak := spent.CPU(), spent.PeakMB(spent.Own())
 	fmt.Fprintf(b.table, "Retraining on %s: %.1f CPU s, and %d MB at the peak of the process (%s).\n", trace.Name, (trained - start).Seconds(), peak, outcome.Summary)
 
 	live := registry.New(s, b.base, slog.Default())
@@ -77,7 +66,7 @@ func (b bench) cost(ctx context.Context) error {
 func (b bench) timeForecasts(h *series.History, predict func(*series.History) (*forecast.Forecast, error)) error {
 	const forecasts = 5000
 	var last forecast.Forecast
-	start, _ := usage()
+	start := spent.CPU()
 	for ago := range series.Minute(forecasts) {
 		f, err := predict(h.Between(h.Start(), h.End()-ago))
 		if err != nil {
@@ -87,7 +76,7 @@ func (b bench) timeForecasts(h *series.History, predict func(*series.History) (*
 			last = *f
 		}
 	}
-	end, _ := usage()
+	end := spent.CPU()
 	fmt.Fprintf(b.table, "One forecast by %s on %s: %d CPU µs.\n", last.Model, last.Engine, (end-start).Microseconds()/forecasts)
 	return nil
 }
@@ -95,12 +84,12 @@ func (b bench) timeForecasts(h *series.History, predict func(*series.History) (*
 // search times what tiercast train --search 50 does.
 func (b bench) search(ctx context.Context) error {
 	trace, began := b.largest(), time.Now()
-	start, _ := usage()
+	start := spent.CPU()
 	result, err := study.Run(ctx, []study.Workload{trace}, study.Options{Preset: study.Thesis, Search: 50, Threads: 2, Seed: seed})
 	if err != nil {
 		return err
 	}
-	end, _ := usage()
+	end := spent.CPU()
 	fmt.Fprintf(b.table, "Searching on %s: %.0f CPU s, %.0f s by the clock.\n%s\n", trace.Name, (end - start).Seconds(), time.Since(began).Seconds(), result.Workloads[0].Summary())
 	return nil
 }

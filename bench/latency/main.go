@@ -18,7 +18,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"tiercast/bench/internal/cputime"
+	"tiercast/bench/internal/spent"
 	"tiercast/internal/latency"
 	"tiercast/internal/regress"
 	"tiercast/internal/tabular"
@@ -173,13 +173,13 @@ func (s *scenario) static(within string) (figures []figure, err error) {
 			hidden = append(hidden, row)
 		}
 	}
-	began := cputime.Used().Seconds()
+	began := spent.CPU().Seconds()
 	result, err := s.score(hidden, within, latency.Options{})
 	if err != nil {
 		return nil, err
 	}
 	actual := regress.Pick(s.y, hidden)
-	filled, took := latency.MAPE(result.Fill(hidden), actual), cputime.Used().Seconds()-began
+	filled, took := latency.MAPE(result.Fill(hidden), actual), spent.CPU().Seconds()-began
 	for _, score := range result.Scores {
 		mape := filled
 		if score.Model != result.Best {
@@ -191,9 +191,9 @@ func (s *scenario) static(within string) (figures []figure, err error) {
 }
 
 func (s *scenario) sliding() (figures []figure, err error) {
-	last, longest := cputime.Used().Seconds(), 0.0
+	last, longest := spent.CPU().Seconds(), 0.0
 	result, err := s.score(nil, "", latency.Options{Window: latency.DefaultWindow, Progress: func(int, int) {
-		now := cputime.Used().Seconds()
+		now := spent.CPU().Seconds()
 		last, longest = now, max(longest, now-last)
 	}})
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"tiercast/bench/internal/cputime"
+	"tiercast/bench/internal/spent"
 	"tiercast/internal/regress"
 	"tiercast/internal/sizing"
 	"tiercast/internal/tabular"
@@ -122,7 +122,7 @@ func compare(h *sizing.History, splits []split) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "learner\toutput\tcorrelation\tMAE\tRMSE\tRAE\tRRSE\tCPU s")
 	for _, learner := range append(sizing.Learners(), "default") {
-		began := cputime.Used().Seconds()
+		began := spent.CPU().Seconds()
 		predicted, actual := make([][]float64, len(h.Outputs)), make([][]float64, len(h.Outputs))
 		for _, s := range splits {
 			fitted, learners := h.Part(s.fitted), slices.Repeat([]sizing.Learner{learner}, len(h.Outputs))
@@ -141,7 +141,7 @@ func compare(h *sizing.History, splits []split) error {
 		}
 		for k, output := range h.Outputs {
 			m := regress.Measure(predicted[k], actual[k])
-			fmt.Fprintf(table, "%s\t%s\t%.3f\t%.0f\t%.0f\t%.1f%%\t%.1f%%\t%.1f\n", learner, output, m.Correlation, m.MAE, m.RMSE, 100*m.RAE, 100*m.RRSE, cputime.Used().Seconds()-began)
+			fmt.Fprintf(table, "%s\t%s\t%.3f\t%.0f\t%.0f\t%.1f%%\t%.1f%%\t%.1f\n", learner, output, m.Correlation, m.MAE, m.RMSE, 100*m.RAE, 100*m.RRSE, spent.CPU().Seconds()-began)
 		}
 	}
 	fmt.Fprintln(table)

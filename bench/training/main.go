@@ -9,10 +9,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"syscall"
 	"text/tabwriter"
-	"time"
 
+	"tiercast/bench/internal/spent"
 	"tiercast/internal/nn"
 )
 
@@ -109,20 +108,11 @@ func (j job) runTiercast(network *nn.Network) (result, error) {
 		r.Losses = append(r.Losses, step())
 	}
 	for range j.Rounds {
-		start, count := cpuSeconds(), 0
-		for ; cpuSeconds()-start < j.RoundSeconds; count += j.Batch {
+		start, count := spent.CPU().Seconds(), 0
+		for ; spent.CPU().Seconds()-start < j.RoundSeconds; count += j.Batch {
 			step()
 		}
-		r.Speed = max(r.Speed, float64(count)/(cpuSeconds()-start))
+		r.Speed = max(r.Speed, float64(count)/(spent.CPU().Seconds()-start))
 	}
 	return r, nil
-}
-
-// cpuSeconds is the user and system time of this process, its garbage collector included.
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		log.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
