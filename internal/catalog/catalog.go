@@ -42,10 +42,18 @@ func (l PriceList) For(kind Kind, os OS) *Catalog {
 
 // Find returns a size's capacity and price. The SKU may be in any letter case.
 func (c *Catalog) Find(size Size) (Option, error) {
-	for i := range c.Tiers {
-		if strings.EqualFold(c.Tiers[i].SKU, size.SKU) {
-			return c.Tiers[i].Times(size.Instances), nil
-		}
+	if tier := c.Tier(size.SKU); tier != nil {
+		return tier.Times(size.Instances), nil
 	}
 	return Option{}, fmt.Errorf("the %s catalogue has no size %s: add a row with its sku, cores, memory_gib and price_per_hour to the catalog", c.Kind, size.SKU)
+}
+
+// Tier returns the tier of a SKU in any letter case, or nil.
+func (c *Catalog) Tier(sku string) *Tier {
+	for i := range c.Tiers {
+		if t := &c.Tiers[i]; len(t.SKU) == len(sku) && strings.EqualFold(t.SKU, sku) {
+			return t
+		}
+	}
+	return nil
 }

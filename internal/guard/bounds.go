@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"tiercast/internal/catalog"
 	"tiercast/internal/series"
@@ -34,23 +33,16 @@ func (c *Case) ownership() (guards []Guard) {
 // tiers bars the tiers that would break something, or that cannot be had.
 func (c *Case) tiers() (guards []Guard) {
 	add := func(applies bool, code Code, why func() string, barred func(*catalog.Tier) bool) {
-		if !applies {
-			return
+		if applies {
+			guards = append(guards, bar(code, why, func(o *catalog.Option) bool { return c.restarts(o) && barred(o.Tier) }))
 		}
-		verdicts := map[*catalog.Tier]bool{c.Current.Tier: false} // thirty counts share each tier
-		guards = append(guards, bar(code, why, func(o *catalog.Option) bool {
-			verdict, known := verdicts[o.Tier]
-			if !known {
-				verdict = barred(o.Tier)
-				verdicts[o.Tier] = verdict
-			}
-			return verdict
-		}))
 	}
 	outside := func(skus []string) func(*catalog.Tier) bool {
-		return func(t *catalog.Tier) bool {
-			return !slices.ContainsFunc(skus, func(sku string) bool { return strings.EqualFold(sku, t.SKU) })
+		var listed []*catalog.Tier // found once, since thirty counts share each tier
+		for _, sku := range skus {
+			listed = append(listed, c.Catalog.Tier(sku))
 		}
+		return func(t *catalog.Tier) bool { return !slices.Contains(listed, t) }
 	}
 	r, rules, now := c.Resource, c.Rules, c.Current.Tier
 	add(!rules.AnyFamily, Family, because("leaving the %s family would change its outbound addresses or features (any_family allows it)", now.Family),

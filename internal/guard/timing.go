@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"slices"
+
 	"tiercast/internal/catalog"
 	"tiercast/internal/series"
 )
@@ -26,7 +28,7 @@ func (c *Case) timing() (guards []Guard) {
 		guards = append(guards, bar(RestartWindow, why, func(o *catalog.Option) bool { return c.restarts(o) && (!excused || !c.grows(o)) }))
 	}
 	urgent := rescuing || c.Overloaded
-	return append(guards, c.restartCap(urgent), c.scaleLimit(urgent))
+	return slices.Concat(guards, c.restartCap(urgent), c.scaleLimit(urgent))
 }
 
 // mayRestart reports whether a change of tier ordered at a minute starts and ends in a window.
@@ -39,36 +41,37 @@ func (c *Case) mayRestart(m series.Minute) bool {
 }
 
 // restartCap limits changes of tier in any 24 hours. Growth under overload passes.
-func (c *Case) restartCap(urgent bool) Guard {
+func (c *Case) restartCap(urgent bool) []Guard {
 	used := 0
 	for from, to := range c.Sizes.Since(c.Now - series.Day) {
 		if from.Size.Restarts(to.Size) && to.By == catalog.Tiercast {
 			used++
 		}
 	}
-	spent := used >= c.Rules.RestartsPerDay
-	return bar(RestartsPerDay, because("it has restarted %d times in 24 hours, and restarts_per_day is %d", used, c.Rules.RestartsPerDay),
-		func(o *catalog.Option) bool { return spent && c.restarts(o) && (!urgent || !c.grows(o)) })
+	if used < c.Rules.RestartsPerDay {
+		return nil
+	}
+	return []Guard{bar(RestartsPerDay, because("it has restarted %d times in 24 hours, and restarts_per_day is %d", used, c.Rules.RestartsPerDay),
+		func(o *catalog.Option) bool { return c.restarts(o) && (!urgent || !c.grows(o)) })}
 }
 
 // scaleLimit stays under Azure's hourly limit on scale changes, and keeps a quarter of it for
 // emergencies. One change may exceed that in an otherwise quiet hour, or a plan with many instances
 // could never change tier.
-func (c *Case) scaleLimit(urgent bool) Guard {
+func (c *Case) scaleLimit(urgent bool) []Guard {
 	limit, used := c.Traits.ChangesPerHour, 0
 	for from, to := range c.Sizes.Since(c.Now - series.Hour) {
 		used += scaleChanges(from.Size, to.Size)
 	}
-	return bar(ScaleLimit, because("it has used %d of the %d scale changes that Azure allows in an hour", used, limit), func(o *catalog.Option) bool {
-		switch {
-		case limit == 0 || used == 0:
-			return false
-		case urgent && c.grows(o):
+	if limit == 0 || used == 0 {
+		return nil
+	}
+	return []Guard{bar(ScaleLimit, because("it has used %d of the %d scale changes that Azure allows in an hour", used, limit), func(o *catalog.Option) bool {
+		if urgent && c.grows(o) {
 			return used >= limit
-		default:
-			return used+scaleChanges(c.Current.Size, o.Size) > limit-limit/4
 		}
-	})
+		return used+scaleChanges(c.Current.Size, o.Size) > limit-limit/4
+	})}
 }
 
 // scaleChanges counts a resize as Azure does: once for each instance that it releases.
