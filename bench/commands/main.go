@@ -3,8 +3,8 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -111,16 +111,13 @@ func files(write func(dir string, size int)) func(*shell, int) func() {
 // serve starts a sandbox of so many plans, and points the shell at it.
 func serve(sh *shell, plans int) (end func()) {
 	sh.env = nil
-	sandbox := sh.command("sandbox --databases 0 --vms 0 --scale-sets 0 --plans " + strconv.Itoa(plans))
-	lines := bufio.NewScanner(must(sandbox.StdoutPipe()))
+	sandbox := sh.command("sandbox --json --databases 0 --vms 0 --scale-sets 0 --plans " + strconv.Itoa(plans))
+	announcement := json.NewDecoder(must(sandbox.StdoutPipe()))
 	check(sandbox.Start())
-	for lines.Scan() && !strings.Contains(lines.Text(), "Ctrl-C") {
-		if variable, ok := strings.CutPrefix(lines.Text(), "export "); ok {
-			sh.env = append(sh.env, variable)
-		}
-	}
-	if sh.env == nil {
-		log.Fatal("the sandbox did not start: ", sandbox.Wait())
+	var variables map[string]string
+	check(announcement.Decode(&variables))
+	for name, value := range variables {
+		sh.env = append(sh.env, name+"="+value)
 	}
 	return func() {
 		check(sandbox.Process.Signal(os.Interrupt))
