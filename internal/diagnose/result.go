@@ -3,7 +3,6 @@ package diagnose
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"strings"
 	"time"
@@ -81,15 +80,7 @@ func (c Cause) Evidence() string {
 	if *c.Seen < c.Usual {
 		verb = "fell"
 	}
-	return fmt.Sprintf("%s %s from %s to %s (%.1f sigma)", c.Metric, verb, reading(c.Usual), reading(*c.Seen), c.Sigmas)
-}
-
-// reading writes a value to four digits, or a larger one whole.
-func reading(value float64) string {
-	if math.Abs(value) >= 1000 {
-		return report.Number(value, 0)
-	}
-	return fmt.Sprintf("%.4g", value)
+	return fmt.Sprintf("%s %s from %s to %s (%.1f sigma)", c.Metric, verb, report.Figure(c.Usual), report.Figure(*c.Seen), c.Sigmas)
 }
 
 // Incident is alarms that came together in services that depend on one another.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -42,6 +43,14 @@ func Number(value float64, decimals int) string {
 		return Nothing
 	}
 	return message.NewPrinter(language.English).Sprintf("%.*f", decimals, value)
+}
+
+// Figure writes a value of any scale to four digits, or a larger one whole.
+func Figure(value float64) string {
+	if math.Abs(value) >= 1000 {
+		return Number(value, 0)
+	}
+	return fmt.Sprintf("%.4g", value)
 }
 
 // Percent writes a share like 12.5%. It never rounds one to 0% or 100% that is not.
