@@ -184,7 +184,7 @@ func sizeTable(c *console, choice *sizing.Choice, all bool) {
 			}
 			if all || s.Learner == o.Best {
 				rows = append(rows, []string{
-					o.Output, name, report.Number(s.Correlation, 3), report.Figure(s.MAE), report.Figure(s.RMSE), report.Percent(s.RAE, 1), report.Percent(s.RRSE, 1),
+					o.Output, name, report.Number(s.Correlation, 3), report.Digits(s.MAE), report.Digits(s.RMSE), report.Percent(s.RAE, 1), report.Percent(s.RRSE, 1),
 				})
 			}
 		}

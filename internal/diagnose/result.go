@@ -80,7 +80,7 @@ func (c Cause) Evidence() string {
 	if *c.Seen < c.Usual {
 		verb = "fell"
 	}
-	return fmt.Sprintf("%s %s from %s to %s (%.1f sigma)", c.Metric, verb, report.Figure(c.Usual), report.Figure(*c.Seen), c.Sigmas)
+	return fmt.Sprintf("%s %s from %s to %s (%.1f sigma)", c.Metric, verb, report.Digits(c.Usual), report.Digits(*c.Seen), c.Sigmas)
 }
 
 // Incident is alarms that came together in services that depend on one another.

@@ -45,8 +45,8 @@ func Number(value float64, decimals int) string {
 	return message.NewPrinter(language.English).Sprintf("%.*f", decimals, value)
 }
 
-// Figure writes a value of any scale to four digits, or a larger one whole.
-func Figure(value float64) string {
+// Digits writes a value of any scale to four digits, or a larger one whole.
+func Digits(value float64) string {
 	if math.Abs(value) >= 1000 {
 		return Number(value, 0)
 	}
