@@ -49,12 +49,12 @@ func writeRuns(dir string, rows int) {
 
 // writeServices writes a week of four metrics for each service, at five minutes a row.
 func writeServices(dir string, services int) {
-	header := "time"
+	header := []byte("time")
 	for s := range services {
-		header += fmt.Sprintf(",s%d_cpu,s%[1]d_memory,s%[1]d_requests,s%[1]d_latency", s)
+		header = fmt.Appendf(header, ",s%d_cpu,s%[1]d_memory,s%[1]d_requests,s%[1]d_latency", s)
 	}
 	shapes := synthetic.Shapes()
-	writeTable(filepath.Join(dir, "services.csv"), header, int(series.Week/5), func(w io.Writer, i int) {
+	writeTable(filepath.Join(dir, "services.csv"), string(header), int(series.Week/5), func(w io.Writer, i int) {
 		m := synthetic.Monday + series.Minute(5*i)
 		fmt.Fprint(w, m)
 		for s := range services {

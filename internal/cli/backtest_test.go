@@ -59,6 +59,19 @@ func TestBacktestLeavesOutAShortHistoryAmongOthers(t *testing.T) {
 	}
 }
 
+func TestBacktestHoldsItsFilesToTheFleetsLimits(t *testing.T) {
+	bill := func(settings string) (sum float64) {
+		for _, r := range result[[]backtest.Result](t, "backtest", backtestHistory(t, "a.csv", 4), backtestHistory(t, "b.csv", 4),
+			"--policy", "rules", "--settings", tempFile(t, "settings.yaml", settings)) {
+			sum += r.Policy.Bill
+		}
+		return sum
+	}
+	if free, capped := bill("defaults: {class: bronze}"), bill("defaults: {class: bronze}\nfleet: {monthly_spend_cap: 1}"); capped > 0.9*free {
+		t.Errorf("the bill is %.2f with no money to grow, and %.2f with no cap", capped, free)
+	}
+}
+
 func TestBacktestRefusals(t *testing.T) {
 	short := backtestHistory(t, "new.csv", 1)
 	refuse(t, "as in: tiercast backtest history.csv", "backtest")
@@ -70,5 +83,6 @@ func TestBacktestRefusals(t *testing.T) {
 	refuse(t, "--from", "backtest", short, "--from", "soon")
 	refuse(t, `names "nwe"`, "backtest", short, "--current", "nwe=P1v3")
 	refuse(t, "linux or windows", "backtest", short, "--os", "dos")
+	refuse(t, "--policy agent", "backtest", backtestHistory(t, "shop.csv", 4), "--export", "agent.onnx")
 	refuse(t, "P9v9", "backtest", short, "--current", "P9v9")
 }
