@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"tiercast/bench/internal/must"
 	"tiercast/bench/internal/spent"
 	"tiercast/internal/broker"
 )
@@ -66,7 +67,7 @@ func compare(out *tabwriter.Writer, t *trace, first, seeds uint64) {
 	for seed := first; seed < first+seeds; seed++ {
 		sample := t.days(seed)
 		b := broker.New(t.market, sample[0], seed)
-		training = max(training, spent.On(func() { check(b.Train(context.Background())) }))
+		training = max(training, spent.On(func() { must.Do(b.Train(context.Background())) }))
 		for _, day := range sample[1:] {
 			days++
 			bills := broker.BillsOf(day)
@@ -117,21 +118,10 @@ func timeWhole(out *tabwriter.Writer, t *trace) {
 	all := spent.On(func() {
 		job.Requests = t.all(1)
 		job.Budget = broker.BillsOf(job.Requests).Between(0.5)
-		advice = must(broker.Advise(context.Background(), job))
+		advice = must.Get(broker.Advise(context.Background(), job))
 	})
 	placing := spent.On(func() { advice.Broker.Place(broker.DQN, job.Requests, job.Budget) })
 	fmt.Fprintf(out, "The DQN placed all %d requests in %.1f s, or %.1f µs each, at %.1f ms (bound %.1f) for %.1f%% of the budget.\n",
 		advice.Requests, placing.Seconds(), 1e6*placing.Seconds()/float64(advice.Requests), advice.Latency, *advice.Bound, 100*advice.Bill/job.Budget)
 	fmt.Fprintf(out, "With reading, training, the other policies and the curve, that took %.1f s.\n", all.Seconds())
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal("broker: ", err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

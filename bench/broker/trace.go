@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 
+	"tiercast/bench/internal/must"
 	"tiercast/internal/broker"
 	"tiercast/internal/tabular"
 	"tiercast/internal/tabular/tablefile"
@@ -25,13 +26,13 @@ type trace struct {
 
 func load(dir, cloud string) *trace {
 	read := func(name string) *tabular.Table {
-		return must(tablefile.Read(filepath.Join(dir, name), tabular.Format{}))
+		return must.Get(tablefile.Read(filepath.Join(dir, name), tabular.Format{}))
 	}
 	vms := read("azure_vm_requests.csv.gz")
 	return &trace{
-		market:  broker.NewMarket(must(broker.ReadOffers(read(cloud+"_prices.csv"))), must(broker.ReadLatencies(read(cloud+"_rtt.csv")))),
-		created: must(vms.Amounts("created_s")), lifetime: must(vms.Amounts("lifetime_min_s")),
-		cores: must(vms.Amounts("cores")), memory: must(vms.Amounts("memory_gb")),
+		market:  broker.NewMarket(must.Get(broker.ReadOffers(read(cloud+"_prices.csv"))), must.Get(broker.ReadLatencies(read(cloud+"_rtt.csv")))),
+		created: must.Get(vms.Amounts("created_s")), lifetime: must.Get(vms.Amounts("lifetime_min_s")),
+		cores: must.Get(vms.Amounts("cores")), memory: must.Get(vms.Amounts("memory_gb")),
 	}
 }
 
@@ -63,5 +64,5 @@ func (t *trace) requests(rows []int, random *rand.Rand) []broker.Request {
 		fmt.Fprintf(file, "%d,%.0f,%g,%g,%g,%s\n", row, epoch+t.created[row], min(max(t.lifetime[row], 300), day)/60,
 			t.cores[row], t.memory[row], locations[random.IntN(len(locations))])
 	}
-	return must(t.market.ReadRequests(must(tabular.Read("requests", file, tabular.Format{})), log.Printf))
+	return must.Get(t.market.ReadRequests(must.Get(tabular.Read("requests", file, tabular.Format{})), log.Printf))
 }

@@ -9,21 +9,22 @@ import (
 	"os"
 	"path/filepath"
 
+	"tiercast/bench/internal/must"
 	"tiercast/internal/series"
 	"tiercast/internal/synthetic"
 )
 
 // writeTable writes a header, and then each row that a function prints.
 func writeTable(path, header string, rows int, row func(w io.Writer, i int)) {
-	file := must(os.Create(path))
+	file := must.Get(os.Create(path))
 	w := bufio.NewWriter(file)
 	fmt.Fprintln(w, header)
 	for i := range rows {
 		row(w, i)
 		fmt.Fprintln(w)
 	}
-	check(w.Flush())
-	check(file.Close())
+	must.Do(w.Flush())
+	must.Do(file.Close())
 }
 
 // writeHistory writes a shop's load, a row a minute.
@@ -67,7 +68,7 @@ func writeServices(dir string, services int) {
 // writeRequests writes two days of so many requests each, beside the shipped example's prices and latencies.
 func writeRequests(dir, example string, requests int) {
 	for _, name := range []string{"prices.csv", "latency.csv"} {
-		check(os.WriteFile(filepath.Join(dir, name), must(os.ReadFile(filepath.Join(example, name))), 0o644))
+		must.Do(os.WriteFile(filepath.Join(dir, name), must.Get(os.ReadFile(filepath.Join(example, name))), 0o644))
 	}
 	random, places := rand.New(rand.NewPCG(1, 0)), []string{"Berlin", "London", "Mumbai", "New York", "Sydney", "Tokyo"}
 	for day, name := range []string{"earlier.csv", "requests.csv"} {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"tiercast/bench/internal/must"
 	"tiercast/bench/internal/spent"
 )
 
@@ -25,11 +25,11 @@ func main() {
 	program := flag.String("program", "bin/tiercast", "the program to time")
 	only := flag.String("inputs", "days,rows,services,requests,plans", "the kinds of input whose commands to time")
 	flag.Parse()
-	dir := must(os.MkdirTemp("", "tiercast-bench-"))
+	dir := must.Get(os.MkdirTemp("", "tiercast-bench-"))
 	defer os.RemoveAll(dir)
-	for _, s := range suites(must(filepath.Abs("examples/place"))) {
+	for _, s := range suites(must.Get(filepath.Abs("examples/place"))) {
 		if slices.Contains(strings.Split(*only, ","), s.unit) {
-			s.run(shell{program: must(filepath.Abs(*program)), dir: dir})
+			s.run(shell{program: must.Get(filepath.Abs(*program)), dir: dir})
 		}
 	}
 }
@@ -112,26 +112,15 @@ func files(write func(dir string, size int)) func(*shell, int) func() {
 func serve(sh *shell, plans int) (end func()) {
 	sh.env = nil
 	sandbox := sh.command("sandbox --json --databases 0 --vms 0 --scale-sets 0 --plans " + strconv.Itoa(plans))
-	announcement := json.NewDecoder(must(sandbox.StdoutPipe()))
-	check(sandbox.Start())
+	announcement := json.NewDecoder(must.Get(sandbox.StdoutPipe()))
+	must.Do(sandbox.Start())
 	var variables map[string]string
-	check(announcement.Decode(&variables))
+	must.Do(announcement.Decode(&variables))
 	for name, value := range variables {
 		sh.env = append(sh.env, name+"="+value)
 	}
 	return func() {
-		check(sandbox.Process.Signal(os.Interrupt))
-		check(sandbox.Wait())
+		must.Do(sandbox.Process.Signal(os.Interrupt))
+		must.Do(sandbox.Wait())
 	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

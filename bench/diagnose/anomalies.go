@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"tiercast/bench/internal/must"
 	"tiercast/internal/importer"
 	"tiercast/internal/incident"
 	"tiercast/internal/series"
@@ -36,22 +37,22 @@ func (t tally) score(raw float64) float64 { return 50 * (raw/float64(t.windows) 
 // nab takes the start of each incident as a detection. No row is judged by a later one.
 func (b *bench) nab() {
 	published, windows := b.read("nab/published"), b.read("nab/windows")
-	detectors, scored, raws := must(published.Texts("detector")), must(published.Texts("series")), must(published.Numbers("raw_score"))
+	detectors, scored, raws := must.Get(published.Texts("detector")), must.Get(published.Texts("series")), must.Get(published.Numbers("raw_score"))
 	ours, theirs := map[string]tally{}, map[[2]string]float64{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(scored))) {
 		heldOut := !slices.Contains(lookedAt, name)
 		if heldOut && !b.heldOut {
 			continue
 		}
-		times := must(b.read("nab/" + name).Times("timestamp"))
+		times := must.Get(b.read("nab/" + name).Times("timestamp"))
 		row := func(at time.Time) int {
 			i, _ := slices.BinarySearchFunc(times, at, time.Time.Compare)
 			return i
 		}
 		var labelled [][2]int
-		for i, of := range must(windows.Texts("series")) {
+		for i, of := range must.Get(windows.Texts("series")) {
 			if of == name {
-				labelled = append(labelled, [2]int{row(must(windows.Times("start"))[i]), row(must(windows.Times("end"))[i])})
+				labelled = append(labelled, [2]int{row(must.Get(windows.Times("start"))[i]), row(must.Get(windows.Times("end"))[i])})
 			}
 		}
 		var detections []int
@@ -106,8 +107,8 @@ func (b *bench) outages() {
 	losses := []float64{0.95, 0.8, 0.6}
 	var weekly, held []float64
 	caught, tried := make([]float64, len(losses)), 0
-	for _, path := range must(filepath.Glob(filepath.Join(b.data, "traces", "*.csv.gz"))) {
-		h := must(importer.Read(path, importer.Options{}))[0].History
+	for _, path := range must.Get(filepath.Glob(filepath.Join(b.data, "traces", "*.csv.gz"))) {
+		h := must.Get(importer.Read(path, importer.Options{}))[0].History
 		from, to := h.Start()+2*series.Day, h.Split(0.8)
 		var state incident.State
 		alarms, minutes := 0.0, 0.0

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"tiercast/bench/internal/must"
 	"tiercast/internal/diagnose"
 )
 
@@ -54,14 +55,14 @@ func split(heldOut bool) string {
 // sockShop gives the command each file and the time of its first faulty row, and nothing else.
 func (b *bench) sockShop() {
 	cases, r := b.read("sockshop/cases"), ranks{}
-	truths, faults := must(cases.Texts("root_cause")), must(cases.Texts("fault"))
-	for i, name := range must(cases.Texts("case")) {
+	truths, faults := must.Get(cases.Texts("root_cause")), must.Get(cases.Texts("fault"))
+	for i, name := range must.Get(cases.Texts("case")) {
 		heldOut := !strings.HasSuffix(name, "-1") && !strings.HasSuffix(name, "-2")
 		if heldOut && !b.heldOut {
 			continue
 		}
 		t := b.read("sockshop/" + name)
-		began := must(t.Times("time"))[slices.Index(must(t.Numbers("faulty")), 1)]
+		began := must.Get(t.Times("time"))[slices.Index(must.Get(t.Numbers("faulty")), 1)]
 		r.add(run(b.find("sockshop/"+name), "--incident", began.Format(time.RFC3339)), truths[i], "all", "fault: "+faults[i], split(heldOut))
 	}
 	b.printRanks("Sock Shop (BARO's Avg@5: 0.99)", r)
@@ -70,7 +71,7 @@ func (b *bench) sockShop() {
 // petShop gives the command the call graph, the normal period and the alarm, and then less.
 func (b *bench) petShop() {
 	cases, r := b.read("petshop/cases"), ranks{}
-	column := func(name string) []string { return must(cases.Texts(name)) }
+	column := func(name string) []string { return must.Get(cases.Texts(name)) }
 	for i, name := range column("case") {
 		scenario, metric, truth := column("scenario")[i], column("target_metric")[i], column("root_cause")[i]
 		heldOut := scenario == "high_traffic"

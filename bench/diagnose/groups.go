@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"tiercast/bench/internal/must"
 	"tiercast/bench/internal/spent"
 	"tiercast/internal/diagnose"
 	"tiercast/internal/diagnose/ensemble"
@@ -23,20 +24,20 @@ import (
 func (b *bench) ucr() {
 	const seeds = 3
 	published := b.read("ucr/published")
-	theirs := must(published.Numbers("rand_index"))
+	theirs := must.Get(published.Numbers("rand_index"))
 	var given, chosen []float64
 	b.row("UCR, Rand index\tpublished\tk given\tk chosen")
-	for i, name := range must(published.Texts("dataset")) {
+	for i, name := range must.Get(published.Texts("dataset")) {
 		t := b.read("ucr/" + name)
-		labels, rows := must(t.Texts("label")), make([][]float64, t.Len())
+		labels, rows := must.Get(t.Texts("label")), make([][]float64, t.Len())
 		for _, column := range t.Header()[1:] {
-			for row, v := range must(t.Numbers(column)) {
+			for row, v := range must.Get(t.Numbers(column)) {
 				rows[row] = append(rows[row], v)
 			}
 		}
 		set, mean := kshape.NewSet(rows), 0.0
 		for seed := range uint64(seeds) {
-			mean += randIndex(labels, set.Cluster(int(must(published.Numbers("classes"))[i]), seed+1)) / seeds
+			mean += randIndex(labels, set.Cluster(int(must.Get(published.Numbers("classes"))[i]), seed+1)) / seeds
 		}
 		given, chosen = append(given, mean), append(chosen, randIndex(labels, set.Settle(set.Suggest())))
 		b.row("%s\t%.3f\t%.3f\t%.3f", name, theirs[i], given[i], chosen[i])
@@ -63,8 +64,8 @@ func (b *bench) ensemble() {
 	b.row("PetShop forecasts\tARIMA\tnetwork\tensemble\tratio\tseries\tCPU s\tgroups\tCPU s\tsaved")
 	for _, scenario := range []string{"low_traffic", "high_traffic"} {
 		var data diagnose.Data
-		check(data.ReadFiles([]string{b.find("petshop/" + scenario)}, tabular.Format{Where: map[string]string{"case": "normal"}}))
-		result, f := must(data.Diagnose(context.Background(), diagnose.Options{Seed: 1})), must(data.Frame())
+		must.Do(data.ReadFiles([]string{b.find("petshop/" + scenario)}, tabular.Format{Where: map[string]string{"case": "normal"}}))
+		result, f := must.Get(data.Diagnose(context.Background(), diagnose.Options{Seed: 1})), must.Get(data.Frame())
 		rows, grouped := frame.Span{To: len(f.Times)}, map[string]bool{}
 		var centroids, all [][]float64
 		for _, g := range result.Groups {
@@ -79,7 +80,7 @@ func (b *bench) ensemble() {
 			}
 		}
 		train := func(series [][]float64) float64 {
-			return spent.On(func() { must(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
+			return spent.On(func() { must.Get(ensemble.Train(context.Background(), &ensemble.Input{Series: series, Train: rows})) }).Seconds()
 		}
 		e, without, with := result.Forecast.HeldOut, train(all), train(centroids)
 		b.row("%s\t%.3f\t%.3f\t%.3f\t%.2f\t%d\t%.1f\t%d\t%.1f\t%.0f%%", scenario, e.ARIMA, e.Network, e.Ensemble, e.Ensemble/e.ARIMA,
@@ -90,7 +91,7 @@ func (b *bench) ensemble() {
 // scale times the command on 1,000 synthetic series of a week at five minutes: some that fall into
 // groups, and noise, in which each series is a group of its own.
 func (b *bench) scale() {
-	folder := must(os.MkdirTemp("", "diagnose"))
+	folder := must.Get(os.MkdirTemp("", "diagnose"))
 	defer os.RemoveAll(folder)
 	shapes := synthetic.Shapes()
 	b.row("1,000 series of a week\tCPU s\tpeak MB\tgroups\tdependencies\tincidents")
@@ -113,7 +114,7 @@ func (b *bench) scale() {
 
 func writeWeek(path string, value func(i uint64, m series.Minute) float64) {
 	const columns = 1000
-	file := must(os.Create(path))
+	file := must.Get(os.Create(path))
 	w := bufio.NewWriter(file)
 	fmt.Fprint(w, "time")
 	for i := range columns {
@@ -125,6 +126,6 @@ func writeWeek(path string, value func(i uint64, m series.Minute) float64) {
 			fmt.Fprintf(w, ",%.4f", value(i, m))
 		}
 	}
-	check(w.Flush())
-	check(file.Close())
+	must.Do(w.Flush())
+	must.Do(file.Close())
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"tiercast/bench/internal/must"
 	"tiercast/internal/cli"
 	"tiercast/internal/diagnose"
 	"tiercast/internal/tabular"
@@ -44,7 +45,7 @@ func main() {
 	} {
 		if *only == "" || strings.Contains(*only, part.name) {
 			part.run()
-			check(b.table.Flush())
+			must.Do(b.table.Flush())
 			fmt.Println()
 		}
 	}
@@ -63,7 +64,7 @@ func (b *bench) find(name string) string {
 }
 
 func (b *bench) read(name string) *tabular.Table {
-	return must(tablefile.Read(b.find(name), tabular.Format{}))
+	return must.Get(tablefile.Read(b.find(name), tabular.Format{}))
 }
 
 // run runs tiercast diagnose.
@@ -73,17 +74,6 @@ func run(args ...string) *diagnose.Result {
 		log.Fatal(stderr.String())
 	}
 	var result diagnose.Result
-	check(json.Unmarshal(stdout.Bytes(), &result))
+	must.Do(json.Unmarshal(stdout.Bytes(), &result))
 	return &result
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }

@@ -7,13 +7,13 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"tiercast/bench/internal/must"
 	"tiercast/internal/sandbox"
 )
 
@@ -31,18 +31,12 @@ func main() {
 	fmt.Fprintln(w, "PLANS\tTICK\tHANDLER CPU\tWALL TIME\tPEAK MEMORY\tLOG QUERIES\tARM READS\tARM WRITES\tFAILED")
 	for text := range strings.FieldsFuncSeq(*fleets, func(r rune) bool { return r == ',' }) {
 		plans, err := strconv.Atoi(text)
-		check(err)
-		check(withFleet(ctx, *handler, plans, func(f *fleet) error { return measure(ctx, f, w) }))
+		must.Do(err)
+		must.Do(withFleet(ctx, *handler, plans, func(f *fleet) error { return measure(ctx, f, w) }))
 	}
 	w.Flush()
 	if *soakTicks > 0 {
-		check(withFleet(ctx, *handler, 50, func(f *fleet) error { return soak(ctx, f, *soakTicks) }))
-	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
+		must.Do(withFleet(ctx, *handler, 50, func(f *fleet) error { return soak(ctx, f, *soakTicks) }))
 	}
 }
 
