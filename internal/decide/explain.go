@@ -40,12 +40,18 @@ func explain(d *Decision, c *guard.Case, chosen *catalog.Option) string {
 // forLaterLoad reports whether a larger size is wanted although the current one holds the near forecast.
 func forLaterLoad(d *Decision, c *guard.Case, size catalog.Size) bool {
 	wanted, _ := c.Catalog.Find(size) // it was one of the options
-	for dim, capacity := range &c.Current.Capacity {
-		if capacity > 0 && max(d.Basis.High[dim], d.Basis.Seen[dim]) >= c.Rules.Down*capacity {
-			return false
+	_, share := d.Basis.tightest(&c.Current)
+	return wanted.Price > c.Current.Price && share < c.Rules.Down
+}
+
+// tightest returns the dimension that is seen or forecast nearest to a size's capacity, and its share of that.
+func (b *Basis) tightest(size *catalog.Option) (tightest series.Dimension, share float64) {
+	for dim, capacity := range &size.Capacity {
+		if used := max(b.High[dim], b.Seen[dim]) / capacity; capacity > 0 && used > share {
+			tightest, share = series.Dimension(dim), used
 		}
 	}
-	return wanted.Price > c.Current.Price
+	return tightest, share
 }
 
 // outlook describes the dimension that is nearest to its capacity on the size that matters: the one
@@ -55,12 +61,8 @@ func outlook(d *Decision, c *guard.Case, chosen *catalog.Option) string {
 	if chosen.Price > c.Current.Price {
 		size = &c.Current
 	}
-	b, tightest, share := &d.Basis, series.CPU, 0.0
-	for dim := range series.Dimensions {
-		if capacity := size.Capacity[dim]; capacity > 0 && max(b.High[dim], b.Seen[dim])/capacity > share {
-			tightest, share = dim, max(b.High[dim], b.Seen[dim])/capacity
-		}
-	}
+	b := &d.Basis
+	tightest, _ := b.tightest(size)
 	label, unit, capacity := tightest.Label(), tightest.Unit(), size.Capacity[tightest]
 	switch {
 	case d.Action == Hold && c.Doubt != "":
